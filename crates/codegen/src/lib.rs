@@ -1,0 +1,1 @@
+//! SSA form to machine code, through Cranelift.

@@ -1,0 +1,1 @@
+//! Address space, futexes, signals, memory accounts and per-CPU assembly.
