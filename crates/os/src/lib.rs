@@ -1,1 +1,18 @@
 //! Address space, futexes, signals, memory accounts and per-CPU assembly.
+
+mod account;
+pub mod futex;
+pub mod layout;
+pub mod machine;
+mod reservation;
+pub mod stack;
+
+pub use account::{Account, AccountGuard, AccountingAllocator};
+pub use reservation::{MemoryError, Protection, Reservation};
+
+/// One kibibyte.
+pub const KIB: usize = 1 << 10;
+/// One mebibyte.
+pub const MIB: usize = 1 << 20;
+/// One gibibyte.
+pub const GIB: usize = 1 << 30;

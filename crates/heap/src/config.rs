@@ -1,0 +1,59 @@
+//! The heap's settings.
+
+/// The heap's settings. Sizes are in bytes; each field names the flag that sets it.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// `-Xmx`: the limit of both generations together.
+    pub max_size: usize,
+    /// `-Xms`: the heap starts with, and never shrinks below, this capacity. With 0 it starts small.
+    pub initial_size: usize,
+    /// `NewSize`, `-Xmn`: the least capacity of the young generation.
+    pub young_size: Option<usize>,
+    /// `MaxNewSize`, `-Xmn`: the limit of the young generation, in place of `new_ratio`.
+    pub max_young_size: Option<usize>,
+    /// `NewRatio`: old's limit over young's.
+    pub new_ratio: usize,
+    /// `SurvivorRatio`: Eden's capacity over one survivor's.
+    pub survivor_ratio: usize,
+    /// `InitialTenuringThreshold`: the age at which the first minor collection promotes.
+    pub initial_tenuring_threshold: u8,
+    /// `MaxTenuringThreshold`: the most minor collections that an object survives in young.
+    pub max_tenuring_threshold: u8,
+    /// `TargetSurvivorRatio`: the percentage of a survivor above which the threshold drops.
+    pub target_survivor_ratio: usize,
+    /// `PretenureSizeThreshold`: objects this large that miss the TLAB go to old. 0 turns it off.
+    pub pretenure_size: usize,
+    /// `UseTLAB`.
+    pub use_tlab: bool,
+    /// `TLABSize`: the size of a thread's first TLAB. 0 leaves it to the heap.
+    pub tlab_size: usize,
+    /// `ResizeTLAB`: whether a thread's TLABs follow its allocation rate.
+    pub resize_tlab: bool,
+    /// `SoftRefLRUPolicyMSPerMB`: how long an unused soft reference lasts, for each free MiB.
+    pub soft_reference_ms_per_mib: u64,
+    /// Checks the heap around each collection, and protects emptied space so that a stale pointer faults.
+    pub verify: bool,
+}
+
+impl Default for Config {
+    /// HotSpot's defaults, with a limit of a quarter of the machine's memory.
+    fn default() -> Self {
+        Self {
+            max_size: (os::machine::physical_memory() / 4).min(os::layout::HEAP.len()),
+            initial_size: 0,
+            young_size: None,
+            max_young_size: None,
+            new_ratio: 2,
+            survivor_ratio: 8,
+            initial_tenuring_threshold: 7,
+            max_tenuring_threshold: 15,
+            target_survivor_ratio: 50,
+            pretenure_size: 0,
+            use_tlab: true,
+            tlab_size: 0,
+            resize_tlab: true,
+            soft_reference_ms_per_mib: 1000,
+            verify: false,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! References and object headers: the one place that knows their encoding.
+//!
+//! | Offset | Content |
+//! | --- | --- |
+//! | 0 | The class's address, which is 256-aligned, with the age and the collector's flags in the low byte |
+//! | 4 | The lock word, which belongs to the runtime. A forwarded object has its new reference here |
+//! | 8 | The first field, or an array's length |
+//! | 16 | An array's first element |
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::sync::atomic::AtomicU32;
+
+use crate::Shape;
+
+/// A reference is an address shifted right by this.
+pub const REFERENCE_SHIFT: u32 = 3;
+/// The bytes of a reference.
+pub const REFERENCE_SIZE: usize = 4;
+/// Addresses and sizes of objects are multiples of this.
+pub const OBJECT_ALIGNMENT: usize = 1 << REFERENCE_SHIFT;
+/// Addresses of classes are multiples of this.
+pub const CLASS_ALIGNMENT: usize = 256;
+/// The bits of the class word that are the class's address.
+pub const CLASS_MASK: u32 = !(CLASS_ALIGNMENT as u32 - 1);
+/// Where an object keeps its class word.
+pub const CLASS_OFFSET: usize = 0;
+/// Where an object keeps its lock word.
+pub const LOCK_WORD_OFFSET: usize = 4;
+/// The bytes of a header, and so the offset of the first field.
+pub const HEADER_SIZE: usize = 8;
+/// Where an array keeps its length.
+pub const ARRAY_LENGTH_OFFSET: usize = 8;
+/// Where an array keeps its first element.
+pub const ARRAY_DATA_OFFSET: usize = 16;
+
+/// The bytes of an array of `length` elements of `1 << element_shift` bytes each.
+#[inline(always)]
+pub const fn array_size(element_shift: u8, length: usize) -> usize {
+    (ARRAY_DATA_OFFSET + (length << element_shift) + OBJECT_ALIGNMENT - 1) & !(OBJECT_ALIGNMENT - 1)
+}
+
+/// A reference that is not null. `Option<ObjectRef>` has the representation of a reference field.
+///
+/// It is a raw pointer, good until the next collection. The accessors trust it to name an object: the
+/// runtime upholds that by wrapping it in types that cannot outlive a safepoint.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct ObjectRef(NonZeroU32);
+
+impl ObjectRef {
+    /// Decodes the content of a reference field.
+    #[inline(always)]
+    pub fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(Self)
+    }
+
+    /// The object at `address`, which lies in the heap.
+    #[inline(always)]
+    pub fn from_address(address: usize) -> Self {
+        debug_assert!(os::layout::HEAP.contains(&address) && address.is_multiple_of(OBJECT_ALIGNMENT));
+        Self::from_bits((address >> REFERENCE_SHIFT) as u32).expect("the heap does not start at 0")
+    }
+
+    /// Makes an instance of `class` out of newly allocated memory.
+    ///
+    /// # Safety
+    /// `address` is a fresh allocation of the right size, and `class` is the address of a [`Shape`].
+    /// A mirror must be given its size before the next collection.
+    #[inline(always)]
+    pub unsafe fn initialize(address: usize, class: u32) -> Self {
+        // SAFETY: the caller owns the memory.
+        unsafe { ((address + CLASS_OFFSET) as *mut u32).write(class) };
+        Self::from_address(address)
+    }
+
+    /// Makes an array of `class` out of newly allocated memory.
+    ///
+    /// # Safety
+    /// As for [`initialize`](Self::initialize).
+    #[inline(always)]
+    pub unsafe fn initialize_array(address: usize, class: u32, length: u32) -> Self {
+        // SAFETY: the caller owns the memory.
+        unsafe {
+            ((address + ARRAY_LENGTH_OFFSET) as *mut u32).write(length);
+            Self::initialize(address, class)
+        }
+    }
+
+    /// What a reference field holds to name this object.
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The address of the header.
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        (self.bits() as usize) << REFERENCE_SHIFT
+    }
+
+    /// The address of the object's class.
+    #[inline(always)]
+    pub fn class_address(self) -> u32 {
+        self.read::<u32>(CLASS_OFFSET) & CLASS_MASK
+    }
+
+    /// The shape of the object's class.
+    #[inline(always)]
+    pub fn shape(&self) -> &Shape {
+        // SAFETY: a class starts with its shape, and outlives its instances.
+        unsafe { &*(self.class_address() as usize as *const Shape) }
+    }
+
+    /// The word that holds the lock state or the identity hash. It moves with the object.
+    #[inline(always)]
+    pub fn lock_word<'a>(self) -> &'a AtomicU32 {
+        // SAFETY: the word is aligned, and outside collections it is only accessed atomically.
+        unsafe { AtomicU32::from_ptr((self.address() + LOCK_WORD_OFFSET) as *mut u32) }
+    }
+
+    /// The number of elements of this array.
+    #[inline(always)]
+    pub fn array_length(self) -> usize {
+        self.read::<u32>(ARRAY_LENGTH_OFFSET) as usize
+    }
+
+    /// The bytes that the object occupies.
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        self.shape().size_of(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn read<T: Copy>(self, offset: usize) -> T {
+        // SAFETY: callers take offsets and types from the header's layout or the object's shape.
+        unsafe { ((self.address() + offset) as *const T).read() }
+    }
+}
+
+impl fmt::Debug for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "object@{:#x}", self.address())
+    }
+}

@@ -1,0 +1,258 @@
+//! Address space that is reserved whole and committed in parts.
+
+use std::io;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use crate::Account;
+use crate::machine::page_size;
+
+/// The system refused address space or memory.
+#[derive(Debug, thiserror::Error)]
+pub enum MemoryError {
+    /// A fixed range is in use or out of bounds.
+    #[error("cannot reserve the addresses {:#x}..{:#x} for {account:?}: {source}", range.start, range.end)]
+    ReserveAt {
+        /// The addresses asked for.
+        range: Range<usize>,
+        /// What they were for.
+        account: Account,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// No range is large enough.
+    #[error("cannot reserve {size} bytes of address space for {account:?}: {source}")]
+    Reserve {
+        /// The bytes asked for.
+        size: usize,
+        /// What they were for.
+        account: Account,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// Pages could not be committed or protected.
+    #[error("cannot map {size} bytes as {protection:?} for {account:?}: {source}")]
+    Protect {
+        /// The bytes asked for.
+        size: usize,
+        /// The access asked for.
+        protection: Protection,
+        /// What they were for.
+        account: Account,
+        /// The system's reason.
+        source: io::Error,
+    },
+}
+
+/// What may be done with a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Protection {
+    /// Any access faults.
+    None = libc::PROT_NONE,
+    /// Loads only.
+    Read = libc::PROT_READ,
+    /// Loads and stores.
+    ReadWrite = libc::PROT_READ | libc::PROT_WRITE,
+    /// Loads and execution.
+    ReadExecute = libc::PROT_READ | libc::PROT_EXEC,
+    /// Everything.
+    ReadWriteExecute = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC,
+}
+
+/// A range of addresses, unmapped on drop, whose committed pages are charged to an account.
+///
+/// All ranges are absolute addresses, and must lie inside the reservation.
+#[derive(Debug)]
+pub struct Reservation {
+    range: Range<usize>,
+    account: Account,
+    committed: Mutex<RangeSet>,
+}
+
+impl Reservation {
+    /// Reserves exactly `range`, which must be page-aligned and free.
+    pub fn at(range: Range<usize>, account: Account) -> Result<Self, MemoryError> {
+        Self::map(range.start, range.len(), libc::MAP_FIXED_NOREPLACE, account)
+            .and_then(|reservation| {
+                // Kernels before 4.17 take the address as a hint.
+                let placed = reservation.range.start == range.start;
+                if placed { Ok(reservation) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+            })
+            .map_err(|source| MemoryError::ReserveAt { range, account, source })
+    }
+
+    /// Reserves `size` bytes, rounded up to pages, wherever there is room.
+    pub fn anywhere(size: usize, account: Account) -> Result<Self, MemoryError> {
+        Self::map(0, size, 0, account).map_err(|source| MemoryError::Reserve { size, account, source })
+    }
+
+    fn map(address: usize, size: usize, placement: i32, account: Account) -> io::Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        // SAFETY: without MAP_FIXED, a new mapping replaces nothing.
+        let start = unsafe { libc::mmap(address as *mut _, size, libc::PROT_NONE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let start = start as usize;
+        Ok(Self {
+            range: start..start + size.next_multiple_of(page_size()),
+            account,
+            committed: Mutex::default(),
+        })
+    }
+
+    /// The reserved addresses.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// The first reserved address.
+    #[inline]
+    pub fn start(&self) -> usize {
+        self.range.start
+    }
+
+    /// The bytes committed now.
+    pub fn committed(&self) -> usize {
+        self.committed.lock().len()
+    }
+
+    /// Makes every page that `range` touches readable and writable, and charges those not yet committed.
+    /// New pages read as zero, and take no physical memory until they are written.
+    pub fn commit(&self, range: Range<usize>) -> Result<(), MemoryError> {
+        self.protect(range.clone(), Protection::ReadWrite)?;
+        self.account.charge(self.committed.lock().insert(self.pages_touched(range)));
+        Ok(())
+    }
+
+    /// Gives back every page wholly inside `range`. They keep their protection and read as zero;
+    /// [`commit`](Self::commit) them before the next use, so that they are charged again.
+    pub fn release(&self, range: Range<usize>) {
+        let pages = range.start.next_multiple_of(page_size())..range.end & !(page_size() - 1);
+        if !pages.is_empty() {
+            self.advise(pages.clone(), libc::MADV_DONTNEED)
+                .expect("private anonymous pages can be discarded");
+            self.account.credit(self.committed.lock().remove(pages));
+        }
+    }
+
+    /// Sets the protection of every page that `range` touches.
+    pub fn protect(&self, range: Range<usize>, protection: Protection) -> Result<(), MemoryError> {
+        let pages = self.pages_touched(range);
+        // SAFETY: the pages belong to this reservation, which hands out no Rust references.
+        if unsafe { libc::mprotect(pages.start as *mut _, pages.len(), protection as i32) } == 0 {
+            return Ok(());
+        }
+        let source = io::Error::last_os_error();
+        Err(MemoryError::Protect { size: pages.len(), protection, account: self.account, source })
+    }
+
+    /// Asks for transparent huge pages in `range`, which make first touches and TLB misses cheaper.
+    pub fn prefer_huge_pages(&self, range: Range<usize>) {
+        // A kernel without them refuses, and only speed differs.
+        let _ = self.advise(range, libc::MADV_HUGEPAGE);
+    }
+
+    fn advise(&self, range: Range<usize>, advice: i32) -> io::Result<()> {
+        let pages = self.pages_touched(range);
+        // SAFETY: the pages belong to this reservation, which hands out no Rust references.
+        let status = unsafe { libc::madvise(pages.start as *mut _, pages.len(), advice) };
+        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    fn pages_touched(&self, range: Range<usize>) -> Range<usize> {
+        let inside =
+            self.range.start <= range.start && range.start <= range.end && range.end <= self.range.end;
+        assert!(inside, "{range:#x?} is outside the reservation {:#x?}", self.range);
+        if range.is_empty() {
+            return self.range.start..self.range.start;
+        }
+        range.start & !(page_size() - 1)..range.end.next_multiple_of(page_size())
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.account.credit(self.committed());
+        // SAFETY: this reservation owns the mapping.
+        unsafe { libc::munmap(self.range.start as *mut _, self.range.len()) };
+    }
+}
+
+/// Sorted ranges that neither overlap nor touch.
+#[derive(Debug, Default)]
+struct RangeSet(Vec<Range<usize>>);
+
+impl RangeSet {
+    fn len(&self) -> usize {
+        self.0.iter().map(Range::len).sum()
+    }
+
+    /// Adds `range`, and returns how much of it is new.
+    fn insert(&mut self, range: Range<usize>) -> usize {
+        if range.is_empty() {
+            return 0;
+        }
+        let added = range.len() - self.remove(range.clone());
+        let index = self.0.partition_point(|held| held.end <= range.start);
+        self.0.insert(index, range);
+        self.0.dedup_by(|next, previous| {
+            let touching = previous.end == next.start;
+            if touching {
+                previous.end = next.end;
+            }
+            touching
+        });
+        added
+    }
+
+    /// Removes `range`, and returns how much of it was present.
+    fn remove(&mut self, range: Range<usize>) -> usize {
+        let first = self.0.partition_point(|held| held.end <= range.start);
+        let last = self.0.partition_point(|held| held.start < range.end);
+        if first >= last {
+            return 0;
+        }
+        let remains = [self.0[first].start..range.start, range.end..self.0[last - 1].end];
+        let overlapped = self.0.splice(first..last, remains.into_iter().filter(|rest| !rest.is_empty()));
+        overlapped.map(|held| held.end.min(range.end) - held.start.max(range.start)).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_are_charged_once_and_come_back_as_zero() {
+        let page = page_size();
+        let memory = Reservation::anywhere(8 * page, Account::Direct).unwrap();
+        let at = |pages: usize| memory.start() + pages * page;
+        memory.commit(at(0)..at(3) + 1).unwrap();
+        memory.commit(at(2)..at(6)).unwrap();
+        assert_eq!(Account::Direct.bytes(), 6 * page);
+
+        let byte = at(2) as *mut u8;
+        // SAFETY: the page is committed.
+        unsafe { byte.write_volatile(7) };
+        memory.release(at(1) + 1..at(4));
+        // SAFETY: a released page stays readable.
+        assert_eq!(unsafe { byte.read_volatile() }, 0);
+        assert_eq!(Account::Direct.bytes(), 4 * page);
+
+        memory.commit(memory.range()).unwrap();
+        assert_eq!(Account::Direct.bytes(), 8 * page);
+        drop(memory);
+        assert_eq!(Account::Direct.bytes(), 0);
+    }
+
+    #[test]
+    fn a_range_in_use_is_refused_by_address() {
+        let first = Reservation::anywhere(page_size(), Account::Code).unwrap();
+        let refusal = Reservation::at(first.range(), Account::Code).unwrap_err().to_string();
+        assert!(refusal.contains(&format!("{:#x}", first.start())), "{refusal}");
+    }
+}

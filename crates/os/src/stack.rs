@@ -1,0 +1,29 @@
+//! The native stack of the calling thread.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// The usable addresses of this thread's stack, which grows down from `end`.
+///
+/// On the process's first thread the C library reads `/proc/self/maps` to answer, which is slow.
+pub fn current_bounds() -> Range<usize> {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut lowest, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are initialised by the first call, before they are read and destroyed.
+    unsafe {
+        let status = libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr());
+        assert_eq!(status, 0, "cannot find the thread's stack");
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    lowest as usize..lowest as usize + size
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_bounds_hold_a_local() {
+        let local = 0u8;
+        assert!(super::current_bounds().contains(&(&raw const local as usize)));
+    }
+}
