@@ -1,0 +1,77 @@
+//! The flag table. A row gives a flag its field, default, range, help text and management view.
+//!
+//! A row reads `Name as field: type = default`, then optionally `, in range`, `, times unit` (the
+//! field holds the written value times the unit) and `, diagnostic`.
+
+use super::value::{KIB, MIB};
+
+flags! {
+    /// Largest size of the Java heap in bytes (-Xmx); 0 chooses by the machine's memory.
+    MaxHeapSize as max_heap_size: usize = 0;
+    /// Size of the Java heap at start in bytes (-Xms); 0 starts small.
+    InitialHeapSize as initial_heap_size: usize = 0;
+    /// Size of the young generation at start in bytes (-Xmn); 0 starts small.
+    NewSize as new_size: usize = 0;
+    /// Largest size of the young generation in bytes (-Xmn); 0 follows NewRatio.
+    MaxNewSize as max_new_size: usize = 0;
+    /// The old generation's limit, as a multiple of the young generation's.
+    NewRatio as new_ratio: usize = 2;
+    /// Eden's size, as a multiple of one survivor space's.
+    SurvivorRatio as survivor_ratio: usize = 8, in 1..=u32::MAX;
+    /// Young collections an object survives before it is promoted; 16 never promotes by age.
+    MaxTenuringThreshold as max_tenuring_threshold: u8 = 15, in 0..=16;
+    /// Objects of at least this many bytes are allocated in the old generation; 0 turns it off.
+    PretenureSizeThreshold as pretenure_size_threshold: usize = 0;
+    /// Milliseconds an unused soft reference lives, for each free MiB of heap.
+    SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
+    /// Make System.gc() do nothing.
+    DisableExplicitGC as disable_explicit_gc: bool = false;
+
+    /// Stack size of a Java thread (-Xss): KiB on the command line, bytes in the VM.
+    ThreadStackSize as thread_stack_size: usize = MIB, in 0..=MIB, times KIB;
+    /// Most frames in an exception's stack trace; 0 keeps them all.
+    MaxJavaStackTraceDepth as max_java_stack_trace_depth: usize = 1024, in 0..=i32::MAX / 2;
+    /// Most bytes in direct buffers; if not given, the heap's maximum.
+    MaxDirectMemorySize as max_direct_memory_size: usize = 0, in 0..=i64::MAX;
+    /// Bytes of class metadata at which the first collection unloads classes.
+    MetaspaceSize as metaspace_size: usize = 21 * MIB;
+    /// Most bytes of class metadata; 0 sets no limit.
+    MaxMetaspaceSize as max_metaspace_size: usize = 0;
+    /// Processors that the VM reports and plans for; 0 or less asks the system.
+    ActiveProcessorCount as active_processor_count: i32 = -1;
+
+    /// Say in a NullPointerException's message which value was null.
+    ShowCodeDetailsInExceptionMessages as show_code_details_in_exception_messages: bool = true;
+    /// Verify classes of every loader but the boot loader (-Xverify).
+    BytecodeVerificationRemote as bytecode_verification_remote: bool = true;
+    /// Verify the boot loader's classes too (-Xverify:all).
+    BytecodeVerificationLocal as bytecode_verification_local: bool = false;
+    /// Compile hot methods (-Xint turns it off).
+    UseCompiler as use_compiler: bool = true;
+    /// Interpret a method until it is hot (-Xcomp turns it off).
+    UseInterpreter as use_interpreter: bool = true;
+    /// Go on running a method while it is being compiled (-Xbatch turns it off).
+    BackgroundCompilation as background_compilation: bool = true;
+    /// Leave SIGHUP, SIGINT, SIGQUIT and SIGTERM alone (-Xrs).
+    ReduceSignalUsage as reduce_signal_usage: bool = false;
+
+    /// Print a line for each compilation.
+    PrintCompilation as print_compilation: bool = false;
+    /// Print a line for each collection (-verbose:gc).
+    PrintGC as print_gc: bool = false;
+    /// Print a line for each class loaded (-verbose:class).
+    TraceClassLoading as trace_class_loading: bool = false;
+    /// Skip unknown VM options instead of refusing to start.
+    IgnoreUnrecognizedVMOptions as ignore_unrecognized_vm_options: bool = false;
+
+    /// Collect at every Nth allocation; 0 turns it off.
+    StressGcEvery as stress_gc_every: u32 = 0, diagnostic;
+    /// Deoptimise compiled frames at random.
+    StressDeopt as stress_deopt: bool = false, diagnostic;
+    /// Serialise every compilation and install it from the bytes.
+    StressCodeSerialization as stress_code_serialization: bool = false, diagnostic;
+    /// Check the whole heap before and after each collection.
+    VerifyHeap as verify_heap: bool = false, diagnostic;
+    /// Check the compiler's IR after each pass.
+    VerifyIR as verify_ir: bool = false, diagnostic;
+}
