@@ -1,1 +1,3 @@
 //! Bytecode to optimised SSA form.
+
+pub mod ir;
