@@ -1,4 +1,4 @@
-//! Access flags.
+//! Access flags, and the annotations that the VM acts on.
 
 bitflags::bitflags! {
     /// The access flags of a class, field or method. Some bits mean different things for each.
@@ -62,4 +62,40 @@ predicates! {
     is_public: PUBLIC, is_private: PRIVATE, is_protected: PROTECTED, is_static: STATIC, is_final: FINAL,
     is_synchronized: SYNCHRONIZED, is_volatile: VOLATILE, is_varargs: VARARGS, is_native: NATIVE,
     is_interface: INTERFACE, is_abstract: ABSTRACT,
+}
+
+bitflags::bitflags! {
+    /// The JDK's internal annotations on a class, field or method.
+    ///
+    /// They are recorded for every class; the runtime decides whose to trust.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[repr(transparent)]
+    pub struct VmAnnotations: u16 {
+        /// The method asks who called it.
+        const CALLER_SENSITIVE = 1 << 0;
+        /// The method is left out of stack traces.
+        const HIDDEN = 1 << 1;
+        /// The method is always inlined.
+        const FORCE_INLINE = 1 << 2;
+        /// The method is never inlined.
+        const DONT_INLINE = 1 << 3;
+        /// The method is a compiled lambda form.
+        const LAMBDA_FORM_COMPILED = 1 << 4;
+        /// The method is shared, so its own profile misleads.
+        const INJECTED_PROFILE = 1 << 5;
+        /// The VM may replace the method.
+        const INTRINSIC_CANDIDATE = 1 << 6;
+        /// The field, and the elements of an array in it, change at most once.
+        const STABLE = 1 << 7;
+        /// The method accesses memory that another thread may free.
+        const SCOPED = 1 << 8;
+        /// `Thread.currentThread()` changes while the method runs.
+        const CHANGES_CURRENT_THREAD = 1 << 9;
+        /// The method may use reserved stack to finish a critical section.
+        const RESERVED_STACK_ACCESS = 1 << 10;
+        /// The field or class wants cache lines of its own.
+        const CONTENDED = 1 << 11;
+        /// The method mounts or unmounts a virtual thread.
+        const MOUNT_TRANSITION = 1 << 12;
+    }
 }
