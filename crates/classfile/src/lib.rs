@@ -7,6 +7,7 @@ mod body;
 pub mod bytecode;
 pub mod descriptor;
 mod flags;
+pub mod flow;
 pub mod mutf8;
 mod parse;
 mod reader;

@@ -1,7 +1,7 @@
 //! The constant pool, read in place through a table of entry offsets.
 
-use crate::Utf8;
 use crate::reader::{array_at, u16_at};
+use crate::{FieldType, Utf8};
 
 /// The tags of pool entries.
 pub(crate) mod tag {
@@ -57,6 +57,25 @@ pub enum Constant<'a> {
     Dynamic(DynamicRef<'a>),
     /// A dynamically computed call site.
     InvokeDynamic(DynamicRef<'a>),
+}
+
+impl<'a> Constant<'a> {
+    /// The type of the value that `ldc` pushes; `None` if the entry cannot be loaded.
+    #[inline]
+    pub fn loaded_type(self) -> Option<FieldType<'a>> {
+        Some(FieldType::new(match self {
+            Self::Integer(_) => b"I",
+            Self::Float(_) => b"F",
+            Self::Long(_) => b"J",
+            Self::Double(_) => b"D",
+            Self::Class(_) => b"Ljava/lang/Class;",
+            Self::String(_) => b"Ljava/lang/String;",
+            Self::MethodHandle(..) => b"Ljava/lang/invoke/MethodHandle;",
+            Self::MethodType(_) => b"Ljava/lang/invoke/MethodType;",
+            Self::Dynamic(constant) => constant.descriptor.bytes(),
+            _ => return None,
+        }))
+    }
 }
 
 /// A symbolic reference to a field or method.
