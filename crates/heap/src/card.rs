@@ -1,4 +1,7 @@
 //! The card table and the write barrier.
+//!
+//! Invariant: when a minor collection starts to scan, every slot in old that names a young object lies on a
+//! dirty card. The barrier does not filter, so young has cards too; nothing reads them.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -9,6 +12,9 @@ use os::layout::{CARD_TABLE, HEAP};
 pub const CARD_SHIFT: u32 = 9;
 /// What the barrier writes to a card. A clean card is 0.
 pub const DIRTY_CARD: u8 = 1;
+
+/// The bytes that a card covers.
+pub(crate) const CARD_SIZE: usize = 1 << CARD_SHIFT;
 
 /// The address of the card that covers `address`.
 #[inline(always)]
@@ -28,7 +34,46 @@ pub fn mark_card(slot_address: usize) {
 #[inline]
 pub fn mark_cards(slots: Range<usize>) {
     if !slots.is_empty() {
-        let first = slots.start >> CARD_SHIFT << CARD_SHIFT;
-        (first..slots.end).step_by(1 << CARD_SHIFT).for_each(mark_card);
+        (card_start(slots.start)..slots.end).step_by(CARD_SIZE).for_each(mark_card);
     }
+}
+
+/// The first address on the same card as `address`.
+#[inline(always)]
+pub(crate) fn card_start(address: usize) -> usize {
+    address & !(CARD_SIZE - 1)
+}
+
+/// The addresses of the cards that cover `range`.
+pub(crate) fn cards_of(range: Range<usize>) -> Range<usize> {
+    card_of(range.start)..card_of(range.end.next_multiple_of(CARD_SIZE))
+}
+
+/// Lends the cards that cover `range`, which is committed. The world must be stopped.
+#[inline(always)]
+fn with_cards<R>(range: Range<usize>, use_cards: impl FnOnce(&mut [u8]) -> R) -> R {
+    let cards = cards_of(range);
+    // SAFETY: the cards are mapped, no other thread runs, and the callers below mark none meanwhile.
+    use_cards(unsafe { std::slice::from_raw_parts_mut(cards.start as *mut u8, cards.len()) })
+}
+
+/// Whether the card that covers `address` is dirty.
+pub(crate) fn is_dirty(address: usize) -> bool {
+    with_cards(address..address + 1, |cards| cards[0] == DIRTY_CARD)
+}
+
+/// Cleans the first dirty card of `range`, and returns the first address that it covers.
+#[inline]
+pub(crate) fn take_dirty(range: Range<usize>) -> Option<usize> {
+    let first = card_start(range.start);
+    with_cards(range, |cards| {
+        let index = if *cards.first()? == DIRTY_CARD { 0 } else { memchr::memchr(DIRTY_CARD, cards)? };
+        cards[index] = 0;
+        Some(first + index * CARD_SIZE)
+    })
+}
+
+/// Cleans every card of `range`.
+pub(crate) fn clean(range: Range<usize>) {
+    with_cards(range, |cards| cards.fill(0));
 }

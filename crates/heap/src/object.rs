@@ -136,6 +136,121 @@ impl ObjectRef {
         // SAFETY: callers take offsets and types from the header's layout or the object's shape.
         unsafe { ((self.address() + offset) as *const T).read() }
     }
+
+    #[inline(always)]
+    pub(crate) fn header(self) -> Header {
+        Header::at(self.address())
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_header(self, header: Header) {
+        header.write(self.address());
+    }
+
+    /// Copies the object's `size` bytes to `address`, where they may overlap it, under a new header.
+    #[inline(always)]
+    pub(crate) fn copy_to(self, address: usize, size: usize, header: Header) -> Self {
+        /// Moves `N` to `2 * N` bytes as two blocks that overlap, with no loop and no call.
+        #[inline(always)]
+        unsafe fn move_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
+            // SAFETY: both blocks lie within `size` bytes, and both are read before either is written.
+            unsafe {
+                let (head, tail) =
+                    (from.cast::<[u8; N]>().read(), from.add(size - N).cast::<[u8; N]>().read());
+                to.cast::<[u8; N]>().write(head);
+                to.add(size - N).cast::<[u8; N]>().write(tail);
+            }
+        }
+        let (from, to) = (self.address() as *const u8, address as *mut u8);
+        // SAFETY: the collector has the world stopped, and has set `size` bytes aside at `address`.
+        unsafe {
+            match size {
+                ..16 => {}
+                16..=32 => move_ends::<16>(from, to, size),
+                33..=64 => move_ends::<32>(from, to, size),
+                _ => std::ptr::copy(from, to, size),
+            }
+        }
+        header.write(address);
+        Self::from_address(address)
+    }
+}
+
+/// Both words of a header, as the collectors use them while the world is stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Header(u64);
+
+const _: () = assert!(cfg!(target_endian = "little"), "the class word is the low half of a header");
+
+impl Header {
+    /// The oldest age that a header can record.
+    pub const MAX_AGE: u8 = 15;
+    const AGE_SHIFT: u32 = 2;
+    /// The object has moved, and the second word is its new reference.
+    const FORWARDED: u64 = 1;
+    /// The object could not be moved, and keeps its second word.
+    const SELF_FORWARDED: u64 = 2;
+
+    #[inline(always)]
+    pub fn at(address: usize) -> Self {
+        // SAFETY: callers pass the address of an object or a gap.
+        Self(unsafe { (address as *const u64).read() })
+    }
+
+    #[inline(always)]
+    pub fn write(self, address: usize) {
+        // SAFETY: callers pass the address of an object or a gap that no other thread is using.
+        unsafe { (address as *mut u64).write(self.0) }
+    }
+
+    /// Stands for `size` unused bytes, so that a walk can skip them: no class, and the size in words.
+    pub fn gap(size: usize) -> Self {
+        Self(((size / OBJECT_ALIGNMENT) as u64) << 32)
+    }
+
+    /// The bytes to skip if this is not an object's header. Zeroed memory is a gap of one word.
+    #[inline]
+    pub fn gap_size(self) -> Option<usize> {
+        (self.0 as u32 == 0).then(|| (self.0 >> 32).max(1) as usize * OBJECT_ALIGNMENT)
+    }
+
+    #[inline(always)]
+    pub fn age(self) -> u8 {
+        (self.0 >> Self::AGE_SHIFT) as u8 & Self::MAX_AGE
+    }
+
+    /// One collection older. The age must be below the maximum.
+    #[inline(always)]
+    pub fn older(self) -> Self {
+        Self(self.0 + (1 << Self::AGE_SHIFT))
+    }
+
+    /// Without age or flags.
+    #[inline(always)]
+    pub fn plain(self) -> Self {
+        Self(self.0 & !u64::from(!CLASS_MASK))
+    }
+
+    #[inline(always)]
+    pub fn forwarded_to(self, copy: ObjectRef) -> Self {
+        Self(u64::from(copy.bits()) << 32 | u64::from(self.0 as u32) | Self::FORWARDED)
+    }
+
+    pub fn self_forwarded(self) -> Self {
+        Self(self.0 | Self::SELF_FORWARDED)
+    }
+
+    /// Where `object`, which has this header, is now, if the minor collection has reached it.
+    #[inline(always)]
+    pub fn forwardee(self, object: ObjectRef) -> Option<ObjectRef> {
+        if self.0 & (Self::FORWARDED | Self::SELF_FORWARDED) == 0 {
+            None
+        } else if self.0 & Self::FORWARDED != 0 {
+            ObjectRef::from_bits((self.0 >> 32) as u32)
+        } else {
+            Some(object)
+        }
+    }
 }
 
 impl fmt::Debug for ObjectRef {

@@ -151,6 +151,13 @@ impl Shape {
         }
     }
 
+    /// The class's mirror, if it has one yet.
+    #[inline(always)]
+    pub(crate) fn mirror_object(&self) -> Option<ObjectRef> {
+        // SAFETY: the runtime sets `mirror_slot` to 0 or to a cell that lasts as long as the class.
+        unsafe { *(self.mirror_slot as usize as *const Option<ObjectRef>).as_ref()? }
+    }
+
     /// The bytes of `object`, which has this shape.
     #[inline(always)]
     pub(crate) fn size_of(&self, object: ObjectRef) -> usize {

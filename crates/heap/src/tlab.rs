@@ -3,6 +3,9 @@
 use std::mem::offset_of;
 
 /// A part of Eden that one thread allocates from. The default value is empty.
+///
+/// It is zeroed a chunk at a time, just ahead of `top`, so that new objects are written to lines that are
+/// still in the first-level cache: `start <= top <= end <= limit`.
 #[derive(Debug, Default)]
 #[repr(C)]
 pub struct Tlab {
@@ -10,13 +13,21 @@ pub struct Tlab {
     pub top: usize,
     /// The end of the zeroed memory.
     pub end: usize,
+    pub(crate) start: usize,
+    pub(crate) limit: usize,
+    /// The size of the thread's next buffer, or 0 before its first.
+    pub(crate) next_size: usize,
+    /// The buffer is kept, when an object does not fit, if more than this is free.
+    pub(crate) tolerable_waste: usize,
+    /// What the thread has allocated outside this buffer.
+    pub(crate) allocated_elsewhere: u64,
 }
 
 // Compiled code bumps these.
 const _: () = assert!(offset_of!(Tlab, top) == 0 && offset_of!(Tlab, end) == 8);
 
 impl Tlab {
-    /// Takes `size` zeroed bytes, a multiple of 8. On `None`, call `Heap::allocate`.
+    /// Takes `size` zeroed bytes, a multiple of 8. On `None`, call [`Heap::allocate`](crate::Heap::allocate).
     #[inline(always)]
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
         let address = self.top;
@@ -24,5 +35,10 @@ impl Tlab {
             self.top = address + size;
             address
         })
+    }
+
+    /// All that the thread has allocated so far, other than by `Heap::allocate_old`.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.allocated_elsewhere + (self.top - self.start) as u64
     }
 }

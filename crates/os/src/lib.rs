@@ -4,10 +4,12 @@ mod account;
 pub mod futex;
 pub mod layout;
 pub mod machine;
+mod prefetch;
 mod reservation;
 pub mod stack;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};
+pub use prefetch::prefetch;
 pub use reservation::{MemoryError, Protection, Reservation};
 
 /// One kibibyte.

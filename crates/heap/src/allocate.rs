@@ -1,0 +1,106 @@
+//! Allocation's slow path: more of the TLAB, a new TLAB, Eden, then old.
+
+use os::KIB;
+
+use crate::object::Header;
+use crate::{Heap, OBJECT_ALIGNMENT, Tlab};
+
+/// How much of a TLAB is zeroed at once. It leaves most of a first-level cache to the program.
+const ZEROING_CHUNK: usize = 16 * KIB;
+const SMALLEST_TLAB: usize = 2 * KIB;
+/// A TLAB grows to at most this fraction of Eden.
+const TLABS_PER_EDEN: usize = 32;
+/// A new TLAB is given up when no more than this fraction of it is free.
+const WASTE_FRACTION: usize = 64;
+
+impl Heap {
+    /// Takes `size` zeroed bytes, a multiple of 8, for an object that gets its header before the next
+    /// safepoint. `None` means: collect, and try again.
+    pub fn allocate(&self, tlab: &mut Tlab, size: usize) -> Option<usize> {
+        debug_assert!(size > 0 && size.is_multiple_of(OBJECT_ALIGNMENT));
+        let pretenured = (1..=size).contains(&self.config.pretenure_size);
+        if size <= tlab.limit - tlab.top || !pretenured && self.refill(tlab, size) {
+            if size > tlab.end - tlab.top {
+                let end = (tlab.top + size.max(ZEROING_CHUNK)).min(tlab.limit);
+                self.spaces.eden.zero(tlab.end..end);
+                tlab.end = end;
+            }
+            return tlab.allocate(size);
+        }
+        let address = if pretenured { self.allocate_old(size) } else { self.allocate_shared(size) }?;
+        tlab.allocated_elsewhere += size as u64;
+        Some(address)
+    }
+
+    /// Replaces the TLAB by one with room for `size` bytes, unless it is better kept or Eden is full.
+    fn refill(&self, tlab: &mut Tlab, size: usize) -> bool {
+        if !self.config.use_tlab {
+            return false;
+        }
+        if tlab.limit - tlab.top > tlab.tolerable_waste {
+            // Each miss raises the tolerance, so that a run of large objects does not stay on this path.
+            tlab.tolerable_waste += size / WASTE_FRACTION;
+            return false;
+        }
+        let eden = &self.spaces.eden;
+        let wanted = if tlab.next_size == 0 { self.config.tlab_size } else { tlab.next_size };
+        let wanted = wanted.min(eden.committed().len()).max(SMALLEST_TLAB).next_multiple_of(OBJECT_ALIGNMENT);
+        if self.config.resize_tlab {
+            tlab.next_size = (2 * wanted).min(eden.committed().len() / TLABS_PER_EDEN);
+        }
+        let Some(buffer) = (size <= wanted).then(|| eden.claim(size, wanted)).flatten() else { return false };
+        Self::abandon(tlab);
+        (tlab.start, tlab.top, tlab.end, tlab.limit) = (buffer.start, buffer.start, buffer.start, buffer.end);
+        tlab.tolerable_waste = wanted / WASTE_FRACTION;
+        true
+    }
+
+    fn allocate_shared(&self, size: usize) -> Option<usize> {
+        let eden = &self.spaces.eden;
+        match eden.claim(size, size) {
+            Some(claimed) => {
+                eden.zero(claimed.clone());
+                Some(claimed.start)
+            }
+            // Emptying Eden for one such object would buy little time.
+            None if size > eden.committed().len() / 2 => self.allocate_old(size),
+            None => None,
+        }
+    }
+
+    /// Like [`allocate`](Self::allocate), but in old, where only a full collection moves the object.
+    /// Stores to it need no barrier until the next safepoint.
+    pub fn allocate_old(&self, size: usize) -> Option<usize> {
+        let old = &self.spaces.old;
+        let claimed = {
+            let mut collector = self.collector.lock();
+            let allowed = old.objects().len().saturating_add(size) <= collector.sizing.full_threshold();
+            if !allowed || !self.spaces.extend_old(old.top.get() + size) {
+                collector.old_demand = collector.old_demand.max(size);
+                return None;
+            }
+            old.claim(size, size)?
+        };
+        self.spaces.starts.record(claimed.start, size);
+        old.zero(claimed.clone());
+        Some(claimed.start)
+    }
+
+    /// Empties a TLAB, as must be done before a collection or a walk, and when its thread ends.
+    pub fn retire(&self, tlab: &mut Tlab) {
+        // Each refill doubles the size, so a thread that does not use up its buffers drifts to small ones.
+        tlab.next_size /= 4;
+        Self::abandon(tlab);
+    }
+
+    fn abandon(tlab: &mut Tlab) {
+        if tlab.top < tlab.limit {
+            Header::gap(tlab.limit - tlab.top).write(tlab.top);
+        }
+        *tlab = Tlab {
+            next_size: tlab.next_size,
+            allocated_elsewhere: tlab.allocated_bytes(),
+            ..Tlab::default()
+        };
+    }
+}

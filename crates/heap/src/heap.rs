@@ -1,0 +1,106 @@
+//! The heap as the runtime holds it.
+
+use std::sync::OnceLock;
+
+use os::layout::HEAP;
+use os::{GIB, MIB, MemoryError};
+use parking_lot::Mutex;
+
+use crate::collect::Collector;
+use crate::space::walk;
+use crate::spaces::{GRANULE, Spaces};
+use crate::{Collection, Config, ObjectRef, ReferenceLayout, Statistics, Usage};
+
+const SMALLEST_HEAP: usize = 2 * MIB;
+
+/// Why a heap could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum HeapError {
+    /// The maximum size is beyond the reach of a reference.
+    #[error("a heap of {} MiB is too large: 32-bit references reach {} GiB", .0.div_ceil(MIB), HEAP.len() / GIB)]
+    TooLarge(usize),
+    /// The maximum size is too small to divide into spaces.
+    #[error("Too small maximum heap")]
+    TooSmall,
+    /// The initial size is above the maximum.
+    #[error("Initial heap size set to a larger value than the maximum heap size")]
+    InitialAboveMaximum,
+    /// The system refused the addresses or the memory.
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
+}
+
+/// The Java heap. Its addresses are fixed, so a process has at most one at a time.
+pub struct Heap {
+    pub(crate) config: Config,
+    pub(crate) spaces: Spaces,
+    /// Held through a collection, and to allocate in old.
+    pub(crate) collector: Mutex<Collector>,
+    pub(crate) reference_layout: OnceLock<ReferenceLayout>,
+    pub(crate) statistics: Mutex<[Statistics; 2]>,
+}
+
+impl Heap {
+    /// Reserves the heap and its card table, and commits the first few MiB or the initial size.
+    pub fn new(mut config: Config) -> Result<Self, HeapError> {
+        if config.max_size > HEAP.len() {
+            return Err(HeapError::TooLarge(config.max_size));
+        } else if config.max_size < SMALLEST_HEAP {
+            return Err(HeapError::TooSmall);
+        } else if config.initial_size > config.max_size {
+            return Err(HeapError::InitialAboveMaximum);
+        }
+        config.max_size = config.max_size.next_multiple_of(GRANULE);
+        let spaces = Spaces::reserve(config.max_size)?;
+        let collector = Mutex::new(Collector::new(&config, &spaces)?);
+        Ok(Self {
+            config,
+            spaces,
+            collector,
+            reference_layout: OnceLock::new(),
+            statistics: Mutex::default(),
+        })
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Says where `java.lang.ref.Reference` has its fields. Until then referents are strong.
+    pub fn set_reference_layout(&self, layout: ReferenceLayout) {
+        self.reference_layout.set(layout).expect("the reference layout is set once");
+    }
+
+    /// Whether a minor collection may move or free `object`.
+    #[inline]
+    pub fn is_young(&self, object: ObjectRef) -> bool {
+        object.address() >= self.spaces.young().start
+    }
+
+    /// The size of each space.
+    pub fn usage(&self) -> Usage {
+        let spaces = &self.spaces;
+        Usage { eden: spaces.eden.usage(), survivor: spaces.survivor().usage(), old: spaces.old.usage() }
+    }
+
+    /// How many collections of this kind have run, and for how long.
+    pub fn statistics(&self, kind: Collection) -> Statistics {
+        self.statistics.lock()[kind as usize]
+    }
+
+    /// The age at which the next minor collection promotes.
+    pub fn tenuring_threshold(&self) -> u8 {
+        self.collector.lock().tenuring.threshold()
+    }
+
+    /// Visits every object in address order, dead ones included.
+    ///
+    /// # Safety
+    /// As for [`collect`](Self::collect).
+    pub unsafe fn for_each_object(&self, mut visit: impl FnMut(ObjectRef)) {
+        for space in self.spaces.all() {
+            walk(space.objects(), &mut visit);
+        }
+    }
+}

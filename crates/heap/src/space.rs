@@ -1,0 +1,114 @@
+//! One contiguous space.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::object::Header;
+use crate::{ObjectRef, SpaceUsage};
+
+/// A number that any thread may read. A lock or a safepoint orders the changes to it.
+#[derive(Debug, Default)]
+pub(crate) struct Shared(AtomicUsize);
+
+impl Shared {
+    #[inline(always)]
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: usize) {
+        self.0.store(value, Relaxed);
+    }
+}
+
+/// Addresses that are filled from the bottom up: `start <= bottom <= top <= end <= limit`.
+#[derive(Debug, Default)]
+pub(crate) struct Space {
+    pub start: Shared,
+    /// The first object. It is above `start` only while the verifier protects what lies between.
+    pub bottom: Shared,
+    /// The first free byte.
+    pub top: Shared,
+    /// The end of the committed memory.
+    pub end: Shared,
+    /// The end of the addresses that the space may grow into.
+    pub limit: Shared,
+    /// Free memory from here on is still zero, as the system gave it.
+    pub pristine: Shared,
+}
+
+impl Space {
+    /// Makes this an empty space, with nothing committed, in `range`.
+    pub fn place(&self, range: Range<usize>) {
+        for mark in [&self.start, &self.bottom, &self.top, &self.end, &self.pristine] {
+            mark.set(range.start);
+        }
+        self.limit.set(range.end);
+    }
+
+    /// The addresses in use.
+    pub fn objects(&self) -> Range<usize> {
+        self.bottom.get()..self.top.get()
+    }
+
+    /// The committed addresses not in use.
+    pub fn free(&self) -> Range<usize> {
+        self.top.get()..self.end.get()
+    }
+
+    /// The committed addresses.
+    pub fn committed(&self) -> Range<usize> {
+        self.start.get()..self.end.get()
+    }
+
+    pub fn usage(&self) -> SpaceUsage {
+        let max = (self.start.get()..self.limit.get()).len();
+        SpaceUsage { used: self.objects().len(), committed: self.committed().len(), max }
+    }
+
+    /// Takes `most` bytes, or what is left if that is at least `least`. Threads may race to do so.
+    #[inline]
+    pub fn claim(&self, least: usize, most: usize) -> Option<Range<usize>> {
+        let end = self.end.get();
+        let bump = |top: usize| top + most.min(end - top);
+        let top =
+            self.top.0.fetch_update(Relaxed, Relaxed, |top| (least <= end - top).then(|| bump(top))).ok()?;
+        Some(top..bump(top))
+    }
+
+    /// Zeroes memory that the caller has claimed.
+    #[inline]
+    pub fn zero(&self, range: Range<usize>) {
+        let stale = range.start..range.end.min(self.pristine.get());
+        if !stale.is_empty() {
+            // SAFETY: the memory is committed and the caller's alone.
+            unsafe { (stale.start as *mut u8).write_bytes(0, stale.len()) };
+        }
+    }
+
+    /// Frees everything from `top` on.
+    pub fn truncate(&self, top: usize) {
+        self.pristine.set(self.pristine.get().max(self.top.get()));
+        self.top.set(top);
+    }
+
+    /// Frees everything.
+    pub fn clear(&self) {
+        self.bottom.set(self.start.get());
+        self.truncate(self.start.get());
+    }
+}
+
+/// Visits the objects in `range`, which starts at one, and skips the gaps that TLABs leave.
+/// Each object is visited before its size is read.
+pub(crate) fn walk(range: Range<usize>, mut visit: impl FnMut(ObjectRef)) {
+    let mut address = range.start;
+    while address < range.end {
+        address += Header::at(address).gap_size().unwrap_or_else(|| {
+            let object = ObjectRef::from_address(address);
+            visit(object);
+            object.size()
+        });
+    }
+}

@@ -1,0 +1,163 @@
+//! The four spaces and the memory under them.
+//!
+//! ```text
+//! HEAP.start                          boundary
+//! | old                               | Eden                  | survivor | survivor |
+//! ```
+//!
+//! Each space commits only the start of its addresses. Young lies above old, so one comparison tells
+//! whether a reference is young, and null is not. A full collection slides everything to the bottom and
+//! leaves young empty; the boundary can then move, which lets live data fill the whole heap.
+
+use std::ops::Range;
+
+use os::layout::{CARD_TABLE, HEAP};
+use os::{Account, KIB, MIB, MemoryError, Protection, Reservation};
+
+use crate::card::cards_of;
+use crate::sizing::YoungSizes;
+use crate::space::{Shared, Space};
+use crate::starts::ObjectStarts;
+
+/// Spaces start and end at multiples of this, which is a multiple of every supported page size.
+pub(crate) const GRANULE: usize = 64 * KIB;
+const HUGE_PAGE: usize = 2 * MIB;
+
+pub(crate) struct Spaces {
+    pub old: Space,
+    pub eden: Space,
+    survivors: [Space; 2],
+    /// The index of the survivor that holds objects between collections.
+    occupied: Shared,
+    pub starts: ObjectStarts,
+    memory: Reservation,
+    cards: Reservation,
+}
+
+impl Spaces {
+    /// Reserves a heap of `size` bytes, all of it old until [`place_young`](Self::place_young).
+    pub fn reserve(size: usize) -> Result<Self, MemoryError> {
+        let spaces = Self {
+            old: Space::default(),
+            eden: Space::default(),
+            survivors: Default::default(),
+            occupied: Shared::default(),
+            memory: Reservation::at(HEAP.start..HEAP.start + size, Account::Heap)?,
+            cards: Reservation::at(CARD_TABLE, Account::Collector)?,
+            starts: ObjectStarts::new(size)?,
+        };
+        spaces.old.place(spaces.range());
+        spaces.prefer_huge_pages(&spaces.old);
+        Ok(spaces)
+    }
+
+    /// All the heap's addresses.
+    pub fn range(&self) -> Range<usize> {
+        self.memory.range()
+    }
+
+    /// The young generation's addresses.
+    #[inline]
+    pub fn young(&self) -> Range<usize> {
+        self.eden.start.get()..self.range().end
+    }
+
+    /// The survivor that holds objects between collections.
+    pub fn survivor(&self) -> &Space {
+        &self.survivors[self.occupied.get()]
+    }
+
+    /// The survivor that the next minor collection copies into.
+    pub fn spare_survivor(&self) -> &Space {
+        &self.survivors[self.occupied.get() ^ 1]
+    }
+
+    pub fn swap_survivors(&self) {
+        self.occupied.set(self.occupied.get() ^ 1);
+    }
+
+    /// The spaces in address order.
+    pub fn all(&self) -> [&Space; 4] {
+        [&self.old, &self.eden, &self.survivors[0], &self.survivors[1]]
+    }
+
+    /// The bytes in use in all spaces.
+    pub fn used(&self) -> usize {
+        self.all().iter().map(|space| space.objects().len()).sum()
+    }
+
+    /// Moves the boundary so that young, which is empty, has these limits. It is left uncommitted.
+    pub fn place_young(&self, limits: YoungSizes) {
+        let old_end = self.old.top.get().next_multiple_of(GRANULE);
+        self.shrink(&self.old, old_end);
+        // Old's last granule may have been young's, and hold anything.
+        self.old.pristine.set(old_end);
+        self.release(old_end..self.range().end);
+        let mut start = self.range().end - limits.total();
+        assert!(old_end <= start, "young would overlap old's objects");
+        self.old.limit.set(start);
+        for (space, size) in self.all()[1..].iter().zip([limits.eden, limits.survivor, limits.survivor]) {
+            space.place(start..start + size);
+            self.prefer_huge_pages(space);
+            start += size;
+        }
+    }
+
+    /// Huge pages make a large space cheaper to fault in and to reach. A small program is spared them.
+    fn prefer_huge_pages(&self, space: &Space) {
+        let start = (space.start.get() + HUGE_PAGE).next_multiple_of(HUGE_PAGE);
+        if start < space.limit.get() {
+            self.memory.prefer_huge_pages(start..space.limit.get());
+        }
+    }
+
+    /// Commits or releases until `space` has `capacity` bytes, as far as its objects and its limit allow.
+    pub fn resize(&self, space: &Space, capacity: usize) -> Result<(), MemoryError> {
+        let wanted = (space.start.get() + capacity).max(space.top.get());
+        let end = wanted.next_multiple_of(GRANULE).min(space.limit.get());
+        self.shrink(space, end);
+        self.grow(space, end)
+    }
+
+    /// Commits old up to `address` at least. False if its limit or the system does not allow that.
+    pub fn extend_old(&self, address: usize) -> bool {
+        let limit = self.old.limit.get();
+        // The system gives a huge page only if all of it is committed.
+        let end = address.next_multiple_of(HUGE_PAGE).min(limit);
+        address <= self.old.end.get() || address <= limit && self.grow(&self.old, end).is_ok()
+    }
+
+    /// Commits `space` up to `end`. Only a compaction may take old past its limit.
+    pub fn grow(&self, space: &Space, end: usize) -> Result<(), MemoryError> {
+        let added = space.end.get()..end;
+        if !added.is_empty() {
+            self.memory.commit(added.clone())?;
+            self.cards.commit(cards_of(added.clone()))?;
+            if std::ptr::eq(space, &self.old) {
+                self.starts.commit(added)?;
+            }
+            space.end.set(end);
+        }
+        Ok(())
+    }
+
+    /// Gives back what `space` has committed beyond `end`, which is a multiple of the granule.
+    pub fn shrink(&self, space: &Space, end: usize) {
+        if end < space.end.get() {
+            self.release(end..space.end.get());
+            space.end.set(end);
+        }
+        space.pristine.set(space.pristine.get().min(space.end.get()));
+    }
+
+    fn release(&self, range: Range<usize>) {
+        self.memory.release(range.clone());
+        self.cards.release(cards_of(range.clone()));
+        self.starts.release(range);
+    }
+
+    /// Sets the protection of committed pages.
+    pub fn protect(&self, range: Range<usize>, protection: Protection) {
+        self.memory.protect(range, protection).unwrap_or_else(|error| panic!("{error}"));
+    }
+}

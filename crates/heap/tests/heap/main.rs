@@ -1,0 +1,7 @@
+//! The heap against a mock runtime.
+
+mod allocation;
+mod collection;
+mod mock;
+mod random_graphs;
+mod references;
