@@ -1,0 +1,105 @@
+//! Everything that the arguments and the environment say about one run.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use crate::launcher::{self, Launch};
+use crate::text::concat;
+use crate::{Action, Assertions, Exit, Flags, Jdk, Properties, Stream, vm_options};
+
+/// Looks up an environment variable.
+pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+
+/// A checked command line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CommandLine {
+    /// The `-XX:` flags, and the `-X` options that stand for them.
+    pub flags: Flags,
+    /// The JDK to run on.
+    pub jdk: Jdk,
+    /// Every `-D`, and what the JDK expects the VM to derive from options: `java.home`, the class, library
+    /// and boot paths, `sun.java.*` and `jdk.module.*`. The VM adds its own `java.vm.*`.
+    pub properties: Properties,
+    /// `-ea` and its kin.
+    pub assertions: Assertions,
+    /// `-Xbootclasspath/a`: directories and jars that the boot loader searches after the JDK.
+    pub boot_class_path_append: Vec<PathBuf>,
+    /// `--patch-module`, which the boot loader must honour for its own modules.
+    pub patched_modules: Vec<PatchedModule>,
+    /// `--enable-preview`.
+    pub enable_preview: bool,
+    /// False with `--finalization=disabled`.
+    pub finalization: bool,
+    /// The VM's options, as `RuntimeMXBean.getInputArguments` shows them.
+    pub vm_arguments: Vec<OsString>,
+    /// Where to print the version before the action, if anywhere.
+    pub show_version: Option<Stream>,
+    /// The whole `-XshowSettings` option, as `LauncherHelper.showSettings` takes it; it comes first of all.
+    pub show_settings: Option<OsString>,
+    /// What to do.
+    pub action: Action,
+}
+
+/// One `--patch-module`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PatchedModule {
+    /// The module's name.
+    pub name: String,
+    /// Directories and jars that are searched before the module itself.
+    pub path: Vec<PathBuf>,
+}
+
+impl CommandLine {
+    /// Reads this process's arguments and environment, and prints any notices on stderr.
+    pub fn from_process() -> Result<Self, Exit> {
+        let mut notices = String::new();
+        let result = Self::parse(env::args_os().skip(1), &|name| env::var_os(name), &mut notices);
+        // A closed stderr is no reason not to run.
+        let _ = io::stderr().write_all(notices.as_bytes());
+        result
+    }
+
+    /// Reads `arguments`, which follow the executable's name. Lines for stderr are added to `notices`.
+    pub fn parse(
+        arguments: impl IntoIterator<Item = OsString>,
+        environment: Environment<'_>,
+        notices: &mut String,
+    ) -> Result<Self, Exit> {
+        let Launch { jdk, action, vm_options, show_version, show_settings } =
+            launcher::parse(arguments, environment, notices)?;
+        let mut line = Self {
+            flags: Flags::default(),
+            properties: default_properties(&jdk, environment),
+            jdk,
+            assertions: Assertions::default(),
+            boot_class_path_append: Vec::new(),
+            patched_modules: Vec::new(),
+            enable_preview: false,
+            finalization: true,
+            vm_arguments: Vec::new(),
+            show_version,
+            show_settings,
+            action,
+        };
+        vm_options::apply(&mut line, vm_options, environment, notices)?;
+        Ok(line)
+    }
+}
+
+fn default_properties(jdk: &Jdk, environment: Environment<'_>) -> Properties {
+    // OpenJDK's own directories for native libraries, and those that Debian's build adds.
+    let triple = format!("{}-linux-gnu", env::consts::ARCH);
+    let system_libraries = format!(
+        "/usr/java/packages/lib:/usr/lib/{triple}/jni:/usr/lib/{triple}:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib"
+    );
+    let user_libraries = environment("LD_LIBRARY_PATH").map(|path| concat(path, ":")).unwrap_or_default();
+
+    let mut properties = Properties::default();
+    properties.set("java.home", &jdk.home);
+    properties.set("sun.boot.library.path", jdk.library_directory());
+    properties.set("java.library.path", concat(user_libraries, system_libraries));
+    properties.set("java.class.path", OsStr::new(""));
+    properties
+}

@@ -1,0 +1,81 @@
+//! The texts of `--help` and `-X`.
+
+use crate::{Flag, Flags, Kind, Value};
+
+pub(crate) const USAGE: &str = "\
+Usage: tenure [options] <class> [arguments]
+       tenure [options] -jar <file> [arguments]
+       tenure [options] -m <module>[/<class>] [arguments]
+       tenure [options] <file>.java [arguments]
+
+Tenure runs Java programs on the class library of an installed OpenJDK 17, 21
+or 25. It takes the options of `java`.
+
+  --jdk <directory>         the JDK; else JAVA_HOME, else the `java` on PATH
+  -cp, --class-path <path>  directories, jars and dir/*, separated by `:`
+  -p, --module-path <path>  directories of modules, separated by `:`
+  --add-modules <m>,...     resolve these modules too
+  -D<name>=<value>          set a system property
+  -ea, -da [:<class>|:<package>...]
+                            turn assertions on or off; -esa, -dsa for the JDK's
+  --enable-preview          allow this release's preview features
+  --source <release>        run a source file, written for that release
+  -Xmx<size>, -Xms<size>    largest and initial heap, as in -Xmx512m
+  -Xss<size>                a thread's stack
+  -verbose:class, -verbose:gc
+                            log classes loaded, or collections
+  @<file>                   read more arguments from a file
+
+  --version                 print the version; --show-version goes on to run
+  --list-modules            list the modules; -d <module> describes one
+  --dry-run                 load the main class without running it
+  --help                    print this; --help-extra prints the other options
+
+Options are also read from JDK_JAVA_OPTIONS, JAVA_TOOL_OPTIONS and _JAVA_OPTIONS,
+and the default class path from CLASSPATH.
+";
+
+const EXTRA_OPTIONS: &str = "\
+  -Xint                     never compile
+  -Xcomp                    compile each method at its first call
+  -Xbatch                   wait for each compilation
+  -Xmn<size>                the young generation's size
+  -Xrs                      leave termination signals alone
+  -Xverify:all|remote|none  which classes to verify
+  -Xbootclasspath/a:<path>  more places for the boot loader to search
+  -XshowSettings[:<part>]   print the settings, then go on
+  --add-opens <m>/<package>=<m>,...
+  --add-exports <m>/<package>=<m>,...
+  --add-reads <m>=<m>,...   widen a module's declaration; <m> may be ALL-UNNAMED
+  --patch-module <m>=<path> add to or override a module's classes
+  --upgrade-module-path <path>
+                            replacements for the JDK's upgradeable modules
+  --limit-modules <m>,...   hide all other modules
+  --enable-native-access <m>,...
+                            let these modules call native code
+  --validate-modules        check the module path for errors
+  --show-module-resolution  log how modules are resolved
+  --finalization=disabled   never call finalize()
+  --disable-@files          stop expanding @<file>
+";
+
+/// The options that `--help` leaves out, and every flag with its default.
+pub(crate) fn extra() -> String {
+    let flags = |diagnostic| -> String {
+        Flags::table().iter().filter(|flag| flag.diagnostic == diagnostic).map(describe).collect()
+    };
+    format!(
+        "More options:\n  {EXTRA_OPTIONS}\nFlags, with their defaults:\n{}\nFlags that find faults in Tenure:\n{}",
+        flags(false),
+        flags(true)
+    )
+}
+
+fn describe(flag: &Flag) -> String {
+    let default = flag.value(&Flags::default());
+    let setting = match flag.kind {
+        Kind::Switch => format!("{}{}", if default == Value::Switch(true) { '+' } else { '-' }, flag.name),
+        _ => format!("{}={default}", flag.name),
+    };
+    format!("  -XX:{setting}\n      {}\n", flag.help())
+}
