@@ -150,15 +150,16 @@ impl ObjectRef {
     /// Copies the object's `size` bytes to `address`, where they may overlap it, under a new header.
     #[inline(always)]
     pub(crate) fn copy_to(self, address: usize, size: usize, header: Header) -> Self {
-        /// Moves `N` to `2 * N` bytes as two blocks that overlap, with no loop and no call.
+        /// Moves one to two `Block`s' worth of bytes as two blocks that overlap, with no loop and no call.
         #[inline(always)]
-        unsafe fn move_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
+        unsafe fn move_ends<Block>(from: *const u8, to: *mut u8, size: usize) {
+            let last = size - size_of::<Block>();
             // SAFETY: both blocks lie within `size` bytes, and both are read before either is written.
             unsafe {
-                let (head, tail) =
-                    (from.cast::<[u8; N]>().read(), from.add(size - N).cast::<[u8; N]>().read());
-                to.cast::<[u8; N]>().write(head);
-                to.add(size - N).cast::<[u8; N]>().write(tail);
+                let head = from.cast::<Block>().read_unaligned();
+                let tail = from.add(last).cast::<Block>().read_unaligned();
+                to.cast::<Block>().write_unaligned(head);
+                to.add(last).cast::<Block>().write_unaligned(tail);
             }
         }
         let (from, to) = (self.address() as *const u8, address as *mut u8);
@@ -166,8 +167,8 @@ impl ObjectRef {
         unsafe {
             match size {
                 ..16 => {}
-                16..=32 => move_ends::<16>(from, to, size),
-                33..=64 => move_ends::<32>(from, to, size),
+                16..=32 => move_ends::<u128>(from, to, size),
+                33..=64 => move_ends::<(u128, u128)>(from, to, size),
                 _ => std::ptr::copy(from, to, size),
             }
         }

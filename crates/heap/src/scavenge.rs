@@ -21,7 +21,7 @@ use crate::shape::Kind;
 use crate::slot::{ArrayQueue, Slot};
 use crate::spaces::Spaces;
 use crate::tenuring::AgeTable;
-use crate::{Collection, Host, ObjectRef, REFERENCE_SHIFT, mark_card};
+use crate::{Collection, Host, ObjectRef, REFERENCE_SHIFT, REFERENCE_SIZE, mark_card};
 
 /// Dirty cards are found and prefetched this many at a time, so that their cache misses overlap.
 const CARD_BATCH: usize = 16;
@@ -129,8 +129,9 @@ impl Scavenger<'_> {
     fn may_name_young(&self, card: usize) -> bool {
         let first = (self.young.start >> REFERENCE_SHIFT) as u32;
         let count = (self.young.len() >> REFERENCE_SHIFT) as u32;
-        Slot::all(card..card + CARD_SIZE)
-            .fold(false, |any, word| any | (word.bits().wrapping_sub(first) < count))
+        // SAFETY: the card lies wholly below old's top, and nothing writes to it during the test.
+        let words = unsafe { &*(card as *const [u32; CARD_SIZE / REFERENCE_SIZE]) };
+        words.iter().fold(false, |any, word| any | (word.wrapping_sub(first) < count))
     }
 
     /// Pushes the slots in `bounds`, which start at a card of old. Referents there count as strong.
