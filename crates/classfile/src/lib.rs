@@ -9,6 +9,7 @@ pub mod descriptor;
 mod flags;
 pub mod flow;
 pub mod mutf8;
+mod null_message;
 mod parse;
 mod reader;
 mod types;
@@ -23,6 +24,7 @@ pub use body::{
 pub use bytecode::Instruction;
 pub use descriptor::{FieldType, MethodDescriptor};
 pub use flags::{AccessFlags, VmAnnotations};
+pub use null_message::null_message;
 pub use parse::{FormatError, FormatErrorKind, ParseOptions, Parsed, parse};
 pub use types::{BasicType, Kind};
 pub use utf8::Utf8;

@@ -101,14 +101,23 @@ impl Instruction<'_> {
     /// Calls `visit` with each bci that this instruction names as a target, repeats included.
     #[inline]
     pub fn for_each_target(self, mut visit: impl FnMut(u32)) {
+        let Ok(()) = self.try_for_each_target(|target| {
+            visit(target);
+            Ok::<(), std::convert::Infallible>(())
+        });
+    }
+
+    /// As [`Self::for_each_target`], but stops at the first error.
+    #[inline]
+    pub fn try_for_each_target<E>(self, mut visit: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
         use Instruction::*;
         match self {
             IfZero(_, _, target) | IfCompare(_, _, target) | Goto(target) | Jsr(target) => visit(target),
             Switch(switch) => {
-                switch.cases().for_each(|(_, target)| visit(target));
-                visit(switch.default_target());
+                switch.cases().try_for_each(|(_, target)| visit(target))?;
+                visit(switch.default_target())
             }
-            _ => {}
+            _ => Ok(()),
         }
     }
 }

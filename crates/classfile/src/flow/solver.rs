@@ -271,13 +271,8 @@ impl<A: Analysis> Solver<'_, '_, A> {
                 self.resume_callers(subroutine)
             }
             _ => {
-                let mut result = if last.falls_through() { self.flow(next, &state, None) } else { Ok(()) };
-                last.for_each_target(|target| {
-                    if result.is_ok() {
-                        result = self.flow(target, &state, None);
-                    }
-                });
-                result
+                last.try_for_each_target(|target| self.flow(target, &state, None))?;
+                if last.falls_through() { self.flow(next, &state, None) } else { Ok(()) }
             }
         }
     }

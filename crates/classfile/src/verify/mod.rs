@@ -1,7 +1,30 @@
 //! Bytecode verification (JVMS 4.10).
+//!
+//! Each method goes through two passes. [`structure`] checks what needs no types, in reachable and dead
+//! code alike, so that the second pass can decode and index without care. The second applies the typing
+//! [`rules`], driven either by the method's stack map in one sweep ([`checking`]) or, for class files that
+//! predate stack maps, by data flow ([`inference`]).
+//!
+//! Types are names, and a class is loaded only when two different names must be compared. Extending a final
+//! class and overriding a final method are for the class linker to refuse.
 
-use crate::Body;
-use crate::bytecode::try_decode;
+mod calls;
+mod checking;
+mod inference;
+mod rules;
+mod stack_map;
+mod structure;
+mod subtyping;
+mod types;
+
+use std::fmt::Display;
+
+use types::{Reference, Type, Unions};
+
+use crate::{Body, Code, Method, Pool};
+
+/// The first class-file version with stack maps, and the last that may do without.
+const STACK_MAP_VERSION: u16 = 50;
 
 /// What the verifier needs to know about other classes.
 pub trait Hierarchy<'a> {
@@ -11,7 +34,7 @@ pub trait Hierarchy<'a> {
     type Error;
 
     /// Loads a class or interface, never an array, through the loader of the class being verified.
-    fn load(&mut self, name: &[u8]) -> Result<Self::Class, Self::Error>;
+    fn load(&mut self, name: &[u8]) -> std::result::Result<Self::Class, Self::Error>;
 
     /// The body of a class.
     fn body(&self, class: Self::Class) -> Body<'a>;
@@ -37,13 +60,100 @@ pub enum VerifyError<E> {
     Load(E),
 }
 
+type Result<T, E> = std::result::Result<T, VerifyError<E>>;
+
+type Frame<'a> = crate::flow::solver::Frame<Type<'a>>;
+
 /// Verifies every method of `class`.
-pub fn verify<'a, H: Hierarchy<'a>>(class: H::Class, hierarchy: &mut H) -> Result<(), VerifyError<H::Error>> {
-    for code in hierarchy.body(class).methods().filter_map(|method| method.code()) {
-        let mut bci = 0;
-        while (bci as usize) < code.bytes().len() {
-            bci = try_decode(code.bytes(), bci).map_err(|error| VerifyError::Rejected(error.to_string()))?.1;
+pub fn verify<'a, H: Hierarchy<'a>>(class: H::Class, hierarchy: &mut H) -> Result<(), H::Error> {
+    let major = hierarchy.body(class).version().major;
+    if major >= STACK_MAP_VERSION {
+        match verify_methods(class, hierarchy, Verifier::check_types) {
+            Err(VerifyError::Rejected(_) | VerifyError::Malformed(_)) if major == STACK_MAP_VERSION => {}
+            result => return result,
         }
     }
+    verify_methods(class, hierarchy, Verifier::infer_types)
+}
+
+fn verify_methods<'a, 'h, H: Hierarchy<'a>>(
+    class: H::Class,
+    hierarchy: &'h mut H,
+    typing_pass: impl Fn(&mut Verifier<'a, 'h, H>, &mut Frame<'a>) -> Result<(), H::Error>,
+) -> Result<(), H::Error> {
+    let body = hierarchy.body(class);
+    let mut methods = body.methods().filter_map(|method| Some((method, method.code()?))).peekable();
+    let Some(&(method, code)) = methods.peek() else { return Ok(()) };
+    let mut verifier = Verifier {
+        hierarchy,
+        class,
+        body,
+        pool: body.pool(),
+        this: Reference::named(body.name().bytes()),
+        method,
+        code,
+        bci: 0,
+        starts: Vec::new(),
+        unions: Unions::default(),
+        stack_map: stack_map::StackMap::default(),
+    };
+    let mut frame = Frame { locals: Vec::new(), stack: Vec::new(), this_uninitialized: false };
+    for (method, code) in methods {
+        (verifier.method, verifier.code) = (method, code);
+        verifier.check_structure()?;
+        verifier.check_catch_types()?;
+        verifier.enter(&mut frame)?;
+        typing_pass(&mut verifier, &mut frame)?;
+    }
     Ok(())
+}
+
+/// The state of a class's verification. Its buffers are reused from method to method.
+struct Verifier<'a, 'h, H: Hierarchy<'a>> {
+    hierarchy: &'h mut H,
+    class: H::Class,
+    body: Body<'a>,
+    pool: Pool<'a>,
+    /// The class being verified, as a type.
+    this: Reference<'a>,
+    method: Method<'a>,
+    code: Code<'a>,
+    /// The instruction being checked.
+    bci: u32,
+    /// For each byte of the code, whether an instruction starts there.
+    starts: Vec<bool>,
+    unions: Unions<'a>,
+    stack_map: stack_map::StackMap<'a>,
+}
+
+impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
+    /// A `VerifyError` at the current instruction, laid out as HotSpot's are.
+    #[cold]
+    fn reject(&self, problem: impl Display) -> VerifyError<H::Error> {
+        VerifyError::Rejected(self.locate(problem))
+    }
+
+    /// The same, with an explanation.
+    #[cold]
+    fn reject_because(&self, problem: impl Display, reason: impl Display) -> VerifyError<H::Error> {
+        VerifyError::Rejected(format!("{}  Reason:\n    {reason}\n", self.locate(problem)))
+    }
+
+    #[cold]
+    fn malformed(&self, problem: impl Display) -> VerifyError<H::Error> {
+        VerifyError::Malformed(format!("{problem} in method '{}'", self.method_name()))
+    }
+
+    #[inline]
+    fn require(&self, condition: bool, problem: &str) -> Result<(), H::Error> {
+        if condition { Ok(()) } else { Err(self.reject(problem)) }
+    }
+
+    fn locate(&self, problem: impl Display) -> String {
+        format!("{problem}\nException Details:\n  Location:\n    {} @{}\n", self.method_name(), self.bci)
+    }
+
+    fn method_name(&self) -> String {
+        format!("{}.{}{}", self.body.name(), self.method.name(), self.method.descriptor())
+    }
 }
