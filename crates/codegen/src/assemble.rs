@@ -1,0 +1,117 @@
+//! Cranelift's output to [`MachineCode`]: the stack check in front, the exits behind, and the sites found.
+//!
+//! ```text
+//! entry:  compare the stack pointer; branch to the adapter     (if the method calls any)
+//!         Cranelift's code, in which `branch to a trap` ...
+//! exit:   call the runtime                                     ... now leads here, one for each
+//!         jump back                                            (if it is a poll)
+//! pad:    call the runtime                                     (for lazy deoptimisation)
+//! ```
+//!
+//! Each call or trap that is a site carries the site's number as its source location. The runtime
+//! preserves every register, so the register allocator need not know that an exit comes back.
+
+use std::ops::Range;
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedRelocTarget};
+
+use crate::code::Relocation;
+use crate::cpu::{Assembler, Fixup};
+use crate::lower::{EXIT, Lowered};
+use crate::{Cpu, Error, Layout, MachineCode, SiteKind, Symbol};
+
+/// The stack check looks at the stack pointer alone, so a frame must fit in the room below the limit.
+const MAX_FRAME_SIZE: u32 = 16 << 10;
+/// Well within the reach of Arm's conditional branches, so that Cranelift never adds veneers to them.
+const MAX_CODE_SIZE: usize = 512 << 10;
+
+pub fn assemble(code: &CompiledCode, lowered: Lowered, cpu: Cpu, layout: &Layout) -> Result<MachineCode, Error> {
+    let Lowered { mut tables, objects, symbols, homes, checks_stack } = lowered;
+    let buffer = &code.buffer;
+    let frame = buffer.frame_layout().expect("a function has a frame");
+    if frame.frame_to_fp_offset > MAX_FRAME_SIZE || buffer.data().len() > MAX_CODE_SIZE {
+        return Err(Error::TooLarge);
+    }
+    tables.frame_size = frame.frame_to_fp_offset;
+    tables.homes_offset = frame.frame_to_fp_offset - frame.stackslots[homes].offset;
+
+    let bytes = Vec::with_capacity(buffer.data().len() + 10 * buffer.traps().len() + 32);
+    let mut assembler = Assembler { cpu, bytes, relocations: Vec::new() };
+    let entry = if checks_stack { assembler.check_stack(layout.thread_stack_limit) } else { 0 };
+    let body = assembler.offset();
+    debug_assert!(body == 0 || body == Assembler::STACK_CHECK_SIZE);
+    assembler.bytes.extend_from_slice(buffer.data());
+    assembler.bytes.resize(assembler.bytes.len().next_multiple_of(4), 0);
+
+    for relocation in buffer.relocs() {
+        let (FinalizedRelocTarget::ExternalName(ExternalName::User(name)), Some(fixup)) =
+            (&relocation.target, Fixup::from_cranelift(relocation.kind))
+        else {
+            return Err(Error::Unsupported(format!("{:?}", relocation.target)));
+        };
+        let (symbol, addend) = (symbols[name.index()], relocation.addend as i32);
+        assembler.relocations.push(Relocation { offset: body + relocation.offset, fixup, symbol, addend });
+    }
+
+    let marks = Marks::new(code, tables.sites.len());
+    let mut sites = Vec::with_capacity(tables.sites.len());
+    for call in buffer.call_sites() {
+        let Some(number) = marks.site_at(call.ret_addr - 1) else { continue };
+        let mut site = tables.sites[number];
+        if let [FinalizedMachExceptionHandler::Default(handler)] = call.exception_handlers {
+            site.handler = body + handler;
+        }
+        tables.return_offsets.push(body + call.ret_addr);
+        sites.push(site);
+    }
+    for trap in buffer.traps().iter().filter(|trap| trap.code == EXIT) {
+        let number = marks.site_at(trap.offset).expect("an exit is a site");
+        let branch = &marks.first_range[number];
+        let after = assembler
+            .redirect_branches(body + branch.start..body + branch.end, body + trap.offset, assembler.offset())
+            .expect("a conditional trap is a branch");
+        assembler.call(Symbol::Runtime);
+        tables.return_offsets.push(assembler.offset());
+        sites.push(tables.sites[number]);
+        if !matches!(tables.sites[number].kind, SiteKind::Deoptimize(_)) {
+            assembler.jump(after);
+        }
+    }
+    debug_assert!(tables.return_offsets.is_sorted());
+    tables.sites = sites;
+
+    let pad = assembler.offset();
+    assembler.call(Symbol::Runtime);
+    tables.deoptimization_pad = pad..assembler.offset();
+    // A return address must lie inside its code.
+    assembler.jump(pad);
+    tables.shrink_to_fit();
+    Ok(MachineCode { bytes: assembler.bytes, relocations: assembler.relocations, entry, objects, tables })
+}
+
+/// The parts of Cranelift's code that belong to sites.
+struct Marks {
+    /// In ascending order, with their sites' numbers.
+    ranges: Vec<(Range<u32>, usize)>,
+    /// By site. A conditional trap has two ranges: the branch, and later the trap.
+    first_range: Vec<Range<u32>>,
+}
+
+impl Marks {
+    fn new(code: &CompiledCode, sites: usize) -> Marks {
+        let marked = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+        let ranges: Vec<_> = marked.map(|range| (range.start..range.end, range.loc.bits() as usize)).collect();
+        let mut first_range = vec![0..0; sites];
+        for (range, site) in ranges.iter().rev() {
+            first_range[*site] = range.clone();
+        }
+        Marks { ranges, first_range }
+    }
+
+    fn site_at(&self, offset: u32) -> Option<usize> {
+        let (range, site) = self.ranges.get(self.ranges.partition_point(|(range, _)| range.end <= offset))?;
+        range.contains(&offset).then_some(*site)
+    }
+}

@@ -1,0 +1,157 @@
+//! Which values are live where, counting the uses that frame states make.
+//!
+//! Liveness comes from walking up from each use to the definition, which needs no fixed point and
+//! copes with irreducible flow. Positions number the graph in its block order, two to an instruction:
+//! operands are read at the even one, and the frame state at the odd one, during the instruction.
+
+use optimizer::ir::{Block, Graph, StateId, Terminator, Value};
+
+use crate::tables::Span;
+
+/// A point in the code.
+pub type Position = u32;
+
+pub struct Liveness {
+    /// By block: the values live on entry, apart from its phis.
+    live_in: Vec<Vec<Value>>,
+    /// By block: where its phis are defined. Its instructions follow, and then its terminator.
+    starts: Vec<Position>,
+    /// By value: where it is defined, and the last place at which it is live.
+    lifetimes: Vec<(Position, Position)>,
+    /// By state: its part of `state_values`.
+    states: Vec<Option<Span>>,
+    state_values: Vec<Value>,
+}
+
+impl Liveness {
+    pub fn new(graph: &Graph) -> Liveness {
+        let mut liveness = Liveness {
+            live_in: vec![Vec::new(); graph.blocks.len()],
+            starts: vec![0; graph.blocks.len()],
+            lifetimes: vec![(0, 0); graph.insts.len()],
+            states: vec![None; graph.states.len()],
+            state_values: Vec::new(),
+        };
+        liveness.number(graph);
+        liveness.propagate(graph);
+        liveness
+    }
+
+    fn number(&mut self, graph: &Graph) {
+        let mut listed_for = vec![None; graph.insts.len()];
+        let mut position = 0;
+        for &block in &graph.order {
+            let data = &graph[block];
+            self.starts[block.index()] = position;
+            for &phi in &data.phis {
+                self.lifetimes[phi.index()] = (position, position);
+            }
+            for &inst in &data.insts {
+                position += 2;
+                self.lifetimes[inst.index()] = (position, position);
+            }
+            position += 4;
+            let states = data.insts.iter().filter_map(|&inst| graph[inst].state);
+            for state in states.chain(exit_state(&data.terminator)) {
+                self.states[state.index()].get_or_insert_with(|| {
+                    let values = graph.state_values(state).filter(|&value| {
+                        listed_for[value.index()].replace(state) != Some(state) && !graph[value].op.is_floating()
+                    });
+                    Span::append(&mut self.state_values, values)
+                });
+            }
+        }
+    }
+
+    fn propagate(&mut self, graph: &Graph) {
+        // Uses from outside the defining block, grouped by value so that one mark for each block will do.
+        let mut distant = Vec::new();
+        let mut ends = vec![0; graph.insts.len()];
+        let mut used_in = vec![None; graph.insts.len()];
+        for &block in &graph.order {
+            self.for_each_use(graph, block, |value, position| {
+                ends[value.index()] = position;
+                let is_local = self.lifetimes[value.index()].0 >= self.start(block);
+                if !is_local && used_in[value.index()].replace(block) != Some(block) {
+                    distant.push((value, block));
+                }
+            });
+        }
+        distant.sort_unstable();
+
+        let mut pending = Vec::new();
+        for (value, block) in distant {
+            let definition = self.lifetimes[value.index()].0;
+            pending.push(block);
+            while let Some(block) = pending.pop() {
+                let live = &mut self.live_in[block.index()];
+                if live.last() == Some(&value) {
+                    continue;
+                }
+                live.push(value);
+                assert!(block != Graph::ENTRY, "{value:?} is used where it is not defined");
+                for &pred in &graph[block].preds {
+                    let end = self.end(graph, pred);
+                    ends[value.index()] = ends[value.index()].max(end);
+                    if !(self.start(pred)..=end).contains(&definition) {
+                        pending.push(pred);
+                    }
+                }
+            }
+        }
+        for (lifetime, end) in self.lifetimes.iter_mut().zip(ends) {
+            lifetime.1 = lifetime.1.max(end);
+        }
+    }
+
+    /// Reports in order each use that a block makes, including what it passes to phis.
+    pub fn for_each_use(&self, graph: &Graph, block: Block, mut visit: impl FnMut(Value, Position)) {
+        let data = &graph[block];
+        let mut position = self.start(block);
+        let mut uses = |operands: &mut dyn Iterator<Item = Value>, state: Option<StateId>| {
+            position += 2;
+            operands.filter(|&value| !graph[value].op.is_floating()).for_each(|value| visit(value, position));
+            for &value in state.map_or(&[][..], |state| self.state_values(state)) {
+                visit(value, position + 1);
+            }
+        };
+        for &inst in &data.insts {
+            uses(&mut graph[inst].args.iter().copied(), graph[inst].state);
+        }
+        match data.terminator {
+            Terminator::Jump(target) => uses(&mut graph.phi_arguments(block, target), None),
+            ref terminator => uses(&mut terminator.operand().into_iter(), exit_state(terminator)),
+        }
+    }
+
+    /// The values live on entry to a block, apart from its phis, in ascending order.
+    pub fn live_in(&self, block: Block) -> &[Value] {
+        &self.live_in[block.index()]
+    }
+
+    /// The distinct values that a state reads, less constants and virtual objects.
+    pub fn state_values(&self, state: StateId) -> &[Value] {
+        &self.state_values[self.states[state.index()].expect("the state is used").range()]
+    }
+
+    /// The first and last position at which a value is live.
+    pub fn lifetime(&self, value: Value) -> (Position, Position) {
+        self.lifetimes[value.index()]
+    }
+
+    pub fn start(&self, block: Block) -> Position {
+        self.starts[block.index()]
+    }
+
+    /// The position after a block's terminator has read its operands.
+    pub fn end(&self, graph: &Graph, block: Block) -> Position {
+        self.start(block) + 2 * graph[block].insts.len() as Position + 3
+    }
+}
+
+fn exit_state(terminator: &Terminator) -> Option<StateId> {
+    match *terminator {
+        Terminator::Deoptimize { state, .. } => Some(state),
+        _ => None,
+    }
+}

@@ -1,0 +1,3 @@
+//! The assembly for each CPU.
+
+pub mod compiled;
