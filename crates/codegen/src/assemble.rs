@@ -27,7 +27,12 @@ const MAX_FRAME_SIZE: u32 = 16 << 10;
 /// Well within the reach of Arm's conditional branches, so that Cranelift never adds veneers to them.
 const MAX_CODE_SIZE: usize = 512 << 10;
 
-pub fn assemble(code: &CompiledCode, lowered: Lowered, cpu: Cpu, layout: &Layout) -> Result<MachineCode, Error> {
+pub fn assemble(
+    code: &CompiledCode,
+    lowered: Lowered,
+    cpu: Cpu,
+    layout: &Layout,
+) -> Result<MachineCode, Error> {
     let Lowered { mut tables, objects, symbols, homes, checks_stack } = lowered;
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().expect("a function has a frame");
@@ -102,7 +107,8 @@ struct Marks {
 impl Marks {
     fn new(code: &CompiledCode, sites: usize) -> Marks {
         let marked = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-        let ranges: Vec<_> = marked.map(|range| (range.start..range.end, range.loc.bits() as usize)).collect();
+        let ranges: Vec<_> =
+            marked.map(|range| (range.start..range.end, range.loc.bits() as usize)).collect();
         let mut first_range = vec![0..0; sites];
         for (range, site) in ranges.iter().rev() {
             first_range[*site] = range.clone();

@@ -55,7 +55,8 @@ impl Liveness {
             for state in states.chain(exit_state(&data.terminator)) {
                 self.states[state.index()].get_or_insert_with(|| {
                     let values = graph.state_values(state).filter(|&value| {
-                        listed_for[value.index()].replace(state) != Some(state) && !graph[value].op.is_floating()
+                        listed_for[value.index()].replace(state) != Some(state)
+                            && !graph[value].op.is_floating()
                     });
                     Span::append(&mut self.state_values, values)
                 });

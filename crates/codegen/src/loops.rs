@@ -25,7 +25,11 @@ pub struct Loops {
 impl Loops {
     pub fn new(graph: &Graph, liveness: &Liveness) -> Loops {
         let latches = |header: Block| {
-            graph[header].preds.iter().copied().filter(move |&pred| liveness.start(pred) >= liveness.start(header))
+            graph[header]
+                .preds
+                .iter()
+                .copied()
+                .filter(move |&pred| liveness.start(pred) >= liveness.start(header))
         };
         let mut loops = Loops {
             is_header: vec![false; graph.blocks.len()],
@@ -83,6 +87,7 @@ impl Loops {
 
     /// Whether `block` is in a tight loop that computes with `value`.
     pub fn wants_register(&self, block: Block, value: Value) -> bool {
-        self.tight_header[block.index()].is_some_and(|header| self.operands.binary_search(&(header, value)).is_ok())
+        self.tight_header[block.index()]
+            .is_some_and(|header| self.operands.binary_search(&(header, value)).is_ok())
     }
 }

@@ -64,7 +64,8 @@ impl Lowering<'_> {
     }
 
     fn multiply_high_32(&mut self, a: clif::Value, b: clif::Value, signed: bool) -> clif::Value {
-        let [a, b] = [a, b].map(|x| if signed { self.ins().sextend(I64, x) } else { self.ins().uextend(I64, x) });
+        let [a, b] =
+            [a, b].map(|x| if signed { self.ins().sextend(I64, x) } else { self.ins().uextend(I64, x) });
         let product = self.ins().imul(a, b);
         let high = self.ins().ushr_imm_u(product, 32);
         self.ins().ireduce(I32, high)

@@ -37,7 +37,8 @@ impl Lowering<'_> {
             return self.ins().srem(a, b);
         }
         // `MIN / -1` traps in Cranelift and wraps in Java, so `a / -1` is done as `-a / 1`.
-        let (is_minus_one, negated, one) = (self.compare_with(IntCC::Equal, b, -1), self.ins().ineg(a), self.integer(ty, 1));
+        let (is_minus_one, negated, one) =
+            (self.compare_with(IntCC::Equal, b, -1), self.ins().ineg(a), self.integer(ty, 1));
         let (a, b) = (self.ins().select(is_minus_one, negated, a), self.ins().select(is_minus_one, one, b));
         self.ins().sdiv(a, b)
     }

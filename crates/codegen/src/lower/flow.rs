@@ -72,7 +72,7 @@ impl Lowering<'_> {
         let (block, data) = (self.block, &self.graph[self.block]);
         if block == Graph::ENTRY {
             let entry = self.new_block(false);
-            let function = &mut *self.cursor.func;
+            let function = &mut self.cursor.func.stencil;
             let types = function.signature.params.iter().map(|parameter| parameter.value_type);
             self.parameters = types.map(|ty| function.dfg.append_block_param(entry, ty)).collect();
             return self.switch_to(entry);
@@ -150,7 +150,8 @@ impl Lowering<'_> {
     }
 
     fn expect_parameter(&mut self, contract: &mut Contract, value: Value, stored: bool) {
-        let register = self.cursor.func.dfg.append_block_param(contract.block, machine_type(self.graph[value].ty));
+        let register =
+            self.cursor.func.dfg.append_block_param(contract.block, machine_type(self.graph[value].ty));
         contract.parameters.push(contract.places.len());
         contract.places.push(Place { register: Some(register), stored });
     }
@@ -170,7 +171,8 @@ impl Lowering<'_> {
         for (&value, _) in values.iter().zip(&contract.places).filter(|(_, place)| place.stored) {
             self.store_home(value);
         }
-        let mut arguments: SmallVec<[BlockArg; 16]> = arguments.iter().map(|&argument| argument.into()).collect();
+        let mut arguments: SmallVec<[BlockArg; 16]> =
+            arguments.iter().map(|&argument| argument.into()).collect();
         arguments.extend(contract.parameters.iter().map(|&index| self.value(values[index]).into()));
         self.ins().jump(contract.block, &arguments);
     }
@@ -237,8 +239,12 @@ impl Lowering<'_> {
         let register = self.register(value);
         match self.definition(register) {
             _ if sense => register,
-            Some(InstructionData::IntCompare { args: [a, b], cond, .. }) => self.ins().icmp(cond.complement(), a, b),
-            Some(InstructionData::FloatCompare { args: [a, b], cond, .. }) if self.cpu.compares_unordered() => {
+            Some(InstructionData::IntCompare { args: [a, b], cond, .. }) => {
+                self.ins().icmp(cond.complement(), a, b)
+            }
+            Some(InstructionData::FloatCompare { args: [a, b], cond, .. })
+                if self.cpu.compares_unordered() =>
+            {
                 self.ins().fcmp(cond.complement(), a, b)
             }
             _ => self.ins().icmp_imm_u(IntCC::Equal, register, 0),

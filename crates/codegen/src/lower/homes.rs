@@ -153,7 +153,8 @@ impl Lowering<'_> {
     pub(super) fn store_home(&mut self, value: Value) {
         if !self.homes.place(value).stored {
             let register = self.value(value);
-            let (area, slot) = (self.homes.area, self.homes.assign_slot(value, self.liveness.lifetime(value)));
+            let (area, slot) =
+                (self.homes.area, self.homes.assign_slot(value, self.liveness.lifetime(value)));
             self.ins().stack_store(I64, register, area, slot.offset());
             self.homes.places[value.index()].stored = true;
         }

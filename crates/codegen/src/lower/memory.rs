@@ -99,8 +99,10 @@ impl Lowering<'_> {
 
     /// The 32-bit form of an object's address.
     pub(super) fn encode(&mut self, address: clif::Value) -> clif::Value {
-        if let Some(InstructionData::Binary { opcode: Opcode::Ishl, args: [wide, _] }) = self.definition(address)
-            && let Some(InstructionData::Unary { opcode: Opcode::Uextend, arg: reference }) = self.definition(wide)
+        if let Some(InstructionData::Binary { opcode: Opcode::Ishl, args: [wide, _] }) =
+            self.definition(address)
+            && let Some(InstructionData::Unary { opcode: Opcode::Uextend, arg: reference }) =
+                self.definition(wide)
         {
             return reference;
         }
@@ -110,7 +112,11 @@ impl Lowering<'_> {
     }
 
     fn reinterpret(&mut self, register: clif::Value, ty: clif::Type) -> clif::Value {
-        if self.type_of(register) == ty { register } else { self.ins().bitcast(ty, MemFlagsData::new(), register) }
+        if self.type_of(register) == ty {
+            register
+        } else {
+            self.ins().bitcast(ty, MemFlagsData::new(), register)
+        }
     }
 
     fn needs_ordered_instruction(&self, order: Order) -> bool {
@@ -133,7 +139,8 @@ impl Lowering<'_> {
         let address = self.address(access, args);
         let stored = self.narrow(access.kind, args[access.place.operands()]);
         if access.order == Order::Volatile || self.needs_ordered_instruction(access.order) {
-            let (bits, address) = (self.reinterpret(stored, stored_type(access.kind).as_int()), self.flatten(address));
+            let (bits, address) =
+                (self.reinterpret(stored, stored_type(access.kind).as_int()), self.flatten(address));
             if self.cpu.has_total_store_order() {
                 // An exchange orders as much as a store and `mfence`, and is faster.
                 let ty = self.type_of(bits);
@@ -182,7 +189,8 @@ impl Lowering<'_> {
             // A locked addition of nothing to the stack orders as much as `mfence`, and is faster.
             self.homes.reserve();
             let area = self.homes.area;
-            let (word, zero) = (self.ins().stack_addr(I64, area, Slot::ALLOCATION.offset()), self.integer(I32, 0));
+            let (word, zero) =
+                (self.ins().stack_addr(I64, area, Slot::ALLOCATION.offset()), self.integer(I32, 0));
             self.ins().atomic_rmw(I32, ACCESS, AtomicRmwOp::Add, word, zero);
         }
     }

@@ -22,8 +22,8 @@ mod sites;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{
-    self as clif, AbiParam, ExternalName, GlobalValueData, InsertBuilder, InstBuilder, Signature, StackSlotData,
-    StackSlotKind, TrapCode, UserExternalName,
+    self as clif, AbiParam, ExternalName, GlobalValueData, InsertBuilder, InstBuilder, Signature,
+    StackSlotData, StackSlotKind, TrapCode, UserExternalName,
 };
 use cranelift_codegen::isa::CallConv;
 use optimizer::ir::{Block, Constant, Graph, Inst, ObjectId, Op, Type, Value};
@@ -287,15 +287,24 @@ impl<'a> Lowering<'a> {
     fn address_of(&mut self, symbol: Symbol) -> clif::Value {
         let global = self.addresses.get(&symbol).copied().unwrap_or_else(|| {
             let name = self.name(symbol);
-            let data = GlobalValueData::Symbol { name, offset: 0.into(), colocated: symbol.is_near(), tls: false };
+            let data =
+                GlobalValueData::Symbol { name, offset: 0.into(), colocated: symbol.is_near(), tls: false };
             *self.addresses.entry(symbol).or_insert(self.cursor.func.create_global_value(data))
         });
         self.ins().symbol_value(I64, global)
     }
 
-    fn signature(&mut self, convention: CallConv, args: &[clif::Value], result: Option<clif::Type>) -> clif::SigRef {
+    fn signature(
+        &mut self,
+        convention: CallConv,
+        args: &[clif::Value],
+        result: Option<clif::Type>,
+    ) -> clif::SigRef {
         let shape = (convention, args.iter().map(|&arg| self.type_of(arg)).collect(), result);
-        *self.signatures.entry(shape).or_insert_with_key(|shape| self.cursor.func.import_signature(signature(shape)))
+        *self
+            .signatures
+            .entry(shape)
+            .or_insert_with_key(|shape| self.cursor.func.import_signature(signature(shape)))
     }
 
     fn function(&mut self, symbol: Symbol, signature: clif::SigRef) -> clif::FuncRef {

@@ -15,7 +15,8 @@ const ENTRY_SHIFT: u32 = 2;
 
 impl Lowering<'_> {
     pub(super) fn class_of(&mut self, object: clif::Value) -> clif::Value {
-        let (header, mask) = (self.load_word(I32, object, 0), self.integer(I32, self.layout.class_mask.into()));
+        let (header, mask) =
+            (self.load_word(I32, object, 0), self.integer(I32, self.layout.class_mask.into()));
         self.ins().band(header, mask)
     }
 
@@ -43,9 +44,14 @@ impl Lowering<'_> {
         let layout = self.layout;
         let is_constant = |this: &Self, arg: Value| this.graph.as_constant(arg).is_some();
         // Variables are read now, while they are live; constants on each path, so that they hold no register.
-        let variables: Vec<_> = inst.args.iter().map(|&arg| (!is_constant(self, arg)).then(|| self.value(arg))).collect();
+        let variables: Vec<_> =
+            inst.args.iter().map(|&arg| (!is_constant(self, arg)).then(|| self.value(arg))).collect();
         let operands = |this: &mut Self| -> Registers {
-            inst.args.iter().zip(&variables).map(|(&arg, read)| read.unwrap_or_else(|| this.value(arg))).collect()
+            inst.args
+                .iter()
+                .zip(&variables)
+                .map(|(&arg, read)| read.unwrap_or_else(|| this.value(arg)))
+                .collect()
         };
         let thread = self.thread();
         let object = self.load_word(I64, thread, layout.thread_tlab_top);
@@ -119,7 +125,12 @@ impl Lowering<'_> {
     }
 
     /// The entry at which a search of a class's secondary supertypes ends: the one sought, or zero.
-    fn probe_secondaries(&mut self, class: clif::Value, sought: clif::Value, hash: clif::Value) -> clif::Value {
+    fn probe_secondaries(
+        &mut self,
+        class: clif::Value,
+        sought: clif::Value,
+        hash: clif::Value,
+    ) -> clif::Value {
         let table = self.load_address(class, self.layout.class_secondary);
         let mask = self.load_word(I32, class, self.layout.class_secondary_mask);
         let (probe, next, done) = (self.new_block(false), self.new_block(true), self.new_block(false));

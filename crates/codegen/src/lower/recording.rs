@@ -52,8 +52,12 @@ impl Recorder {
     }
 
     pub fn finish(mut self) -> Result<(Tables, Vec<ObjectId>), Error> {
-        let counts =
-            [self.tables.frames.len(), self.objects.keys.len(), self.constants.keys.len(), self.virtuals.keys.len()];
+        let counts = [
+            self.tables.frames.len(),
+            self.objects.keys.len(),
+            self.constants.keys.len(),
+            self.virtuals.keys.len(),
+        ];
         if counts.iter().any(|&count| count >= usize::from(NO_FRAME)) {
             return Err(Error::TooLarge);
         }
@@ -67,7 +71,14 @@ impl Recorder {
     }
 
     /// Adds a site, and gives its number.
-    pub fn site(&mut self, graph: &Graph, homes: &Homes, kind: SiteKind, state: Option<StateId>, result: Type) -> u32 {
+    pub fn site(
+        &mut self,
+        graph: &Graph,
+        homes: &Homes,
+        kind: SiteKind,
+        state: Option<StateId>,
+        result: Type,
+    ) -> u32 {
         let frame = state.map_or(NO_FRAME, |state| self.innermost_frame(graph, homes, state));
         // The runtime takes a frame apart before it deoptimises, so the collector never sees one there.
         let is_safepoint = state.is_some() && !matches!(kind, SiteKind::Deoptimize(_));
@@ -83,13 +94,15 @@ impl Recorder {
             let start = self.tables.rebuilds.len() as u32;
             for object in &graph[state].objects {
                 let fields = object.fields.iter();
-                let fields: Vec<_> =
-                    fields.map(|field| (field.offset, field.kind, self.location(graph, homes, field.value))).collect();
+                let fields: Vec<_> = fields
+                    .map(|field| (field.offset, field.kind, self.location(graph, homes, field.value)))
+                    .collect();
                 let fields = Span::append(&mut self.tables.fields, fields);
                 let id = self.virtuals.number(object.value);
                 self.tables.rebuilds.push(Rebuild { id, shape: object.shape, fields });
             }
-            self.tables.frames[usize::from(frame)].objects = Span { start, end: self.tables.rebuilds.len() as u32 };
+            self.tables.frames[usize::from(frame)].objects =
+                Span { start, end: self.tables.rebuilds.len() as u32 };
         }
         frame
     }
@@ -101,7 +114,10 @@ impl Recorder {
         let state = &graph[id];
         let parent = state.parent.map_or(NO_FRAME, |parent| self.frame(graph, homes, parent));
         let mut locations = std::mem::take(&mut self.tables.locations);
-        let values = Span::append(&mut locations, state.values.iter().map(|&value| self.location(graph, homes, value)));
+        let values = Span::append(
+            &mut locations,
+            state.values.iter().map(|&value| self.location(graph, homes, value)),
+        );
         self.tables.locations = locations;
         self.tables.frames.push(Frame {
             method: state.method,

@@ -121,7 +121,9 @@ impl Lowering<'_> {
 
     pub(super) fn call_leaf(&mut self, inst: &Inst, leaf: Leaf) -> Option<clif::Value> {
         let mut args = self.values(&inst.args);
-        for (register, _) in args.iter_mut().zip(&inst.args).filter(|&(_, &arg)| self.graph[arg].ty == Type::Ref) {
+        for (register, _) in
+            args.iter_mut().zip(&inst.args).filter(|&(_, &arg)| self.graph[arg].ty == Type::Ref)
+        {
             *register = self.encode(*register);
         }
         if inst.ty == Type::Ref {
