@@ -1,0 +1,197 @@
+//! Garbage collection, as the runtime takes part in it: when it happens, and where the roots are.
+
+use std::cell::Cell;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI64, AtomicU32};
+use std::time::Instant;
+
+use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request};
+use os::{MIB, futex};
+
+use crate::loading::unloading;
+use crate::objects::allocation::Generation;
+use crate::objects::{self, string_table};
+use crate::threads::Stopped;
+use crate::{Cx, KnownClass, KnownField, Object, Raw, Result, RootVisitor, WeakVisitor, monitors, vm};
+
+const REFERENCE: &str = "java/lang/ref/Reference";
+const SOFT_REFERENCE: &str = "java/lang/ref/SoftReference";
+
+/// `Reference.referent`.
+pub static REFERENT: KnownField<Object> = KnownField::new(REFERENCE, "referent");
+static NEXT: KnownField<Object> = KnownField::new(REFERENCE, "next");
+static DISCOVERED: KnownField<Object> = KnownField::new(REFERENCE, "discovered");
+static SOFT_REFERENCE_CLASS: KnownClass = KnownClass::new(SOFT_REFERENCE);
+static TIMESTAMP: KnownField<i64> = KnownField::new(SOFT_REFERENCE, "timestamp");
+static CLOCK: KnownField<i64> = KnownField::new(SOFT_REFERENCE, "clock");
+
+/// The first of the references that wait for the Reference Handler thread, which sleeps on this word.
+static PENDING_REFERENCES: AtomicU32 = AtomicU32::new(0);
+static SOFT_REFERENCE_CLOCK: AtomicI64 = AtomicI64::new(0);
+static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+/// Tells the heap where the fields of `Reference` are.
+pub(crate) fn start(cx: &mut Cx) -> Result<()> {
+    LazyLock::force(&START);
+    SOFT_REFERENCE_CLASS.get(cx)?;
+    vm().heap.set_reference_layout(ReferenceLayout {
+        referent: REFERENT.field().offset,
+        next: NEXT.field().offset,
+        discovered: DISCOVERED.field().offset,
+        timestamp: TIMESTAMP.field().offset,
+    });
+    Ok(())
+}
+
+/// Collects the whole heap, and unloads classes. `cause` is for the log.
+pub fn collect_fully(cx: &mut Cx, cause: &str) {
+    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: false };
+    cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
+}
+
+/// Memory for an object that does not fit the TLAB; `None` if even a collection finds none.
+#[cold]
+pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Option<usize> {
+    let attempt = |cx: &Cx| match generation {
+        Generation::Young => cx.with_tlab(|tlab| vm().heap.allocate(tlab, size)),
+        Generation::Old => vm().heap.allocate_old(size),
+    };
+    let mut request = Request { kind: Collection::Minor, allocation: 0, clear_soft_references: false };
+    if is_stress_due(cx) {
+        if COLLECTIONS.load(Relaxed).is_multiple_of(STRESS_FULL_EVERY) {
+            request.kind = Collection::Full;
+        }
+        cx.stop_the_world(|cx, world| collect(cx, world, request, "Stress"));
+    }
+    request.allocation = size;
+    let mut address = attempt(cx);
+    while address.is_none() {
+        // The attempts are made while the world is stopped, so that no other thread takes the room first.
+        let exhausted;
+        (address, exhausted) = cx.stop_the_world(|cx, world| match attempt(cx) {
+            None if collect(cx, world, request, "Allocation Failure").out_of_memory => (None, true),
+            None => (attempt(cx), false),
+            found => (found, false),
+        });
+        if exhausted {
+            return None;
+        }
+        request.kind = Collection::Full;
+    }
+    address
+}
+
+/// Under `-XX:StressGcEvery`, one collection in this many is a full one.
+const STRESS_FULL_EVERY: u32 = 64;
+
+/// Under stress there are no TLABs, so every allocation counts here.
+fn is_stress_due(cx: &Cx) -> bool {
+    let interval = vm().flags.stress_gc_every;
+    if interval == 0 || !vm().can_collect() {
+        return false;
+    }
+    cx.stress_countdown.replace(cx.stress_countdown.get().checked_sub(1).unwrap_or(interval - 1)) == 0
+}
+
+fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &str) -> Outcome {
+    let vm = vm();
+    for thread in world.threads() {
+        // SAFETY: the thread is stopped, or is this one.
+        vm.heap.retire(unsafe { &mut *thread.tlab.get() });
+    }
+    monitors::deflate_idle(cx, world);
+    // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
+    let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
+    string_table::follow_promotions();
+    if outcome.kind == Collection::Full {
+        unloading::unload_dead_classes(cx, world);
+    }
+    if let Some(class) = SOFT_REFERENCE_CLASS.loaded() {
+        let now = START.elapsed().as_millis() as i64;
+        SOFT_REFERENCE_CLOCK.store(now, Relaxed);
+        class.mirror(cx).set(&CLOCK, now);
+    }
+    if has_pending_references() {
+        futex::wake_all(&PENDING_REFERENCES);
+    }
+    let number = COLLECTIONS.fetch_add(1, Relaxed);
+    if vm.flags.print_gc {
+        log(number, &outcome, cause);
+    }
+    outcome
+}
+
+fn log(number: u32, outcome: &Outcome, cause: &str) {
+    let kind = if outcome.kind == Collection::Full { "Full" } else { "Young" };
+    let [before, after, committed] =
+        [outcome.used_before, outcome.used_after, vm().heap.usage().committed()].map(|bytes| bytes / MIB);
+    let (now, pause) = (START.elapsed().as_secs_f64(), outcome.pause.as_secs_f64() * 1e3);
+    println!(
+        "[{now:.3}s][info][gc] GC({number}) Pause {kind} ({cause}) {before}M->{after}M({committed}M) {pause:.3}ms"
+    );
+}
+
+/// Whether any reference waits for the Reference Handler thread.
+pub fn has_pending_references() -> bool {
+    PENDING_REFERENCES.load(SeqCst) != 0
+}
+
+/// Takes those references, which are chained through `discovered`.
+pub fn take_pending_references(cx: &Cx) -> Option<Raw<'_>> {
+    // SAFETY: the word is a root.
+    unsafe { cx.raw(PENDING_REFERENCES.swap(0, SeqCst)) }
+}
+
+/// Waits until there are some.
+pub fn wait_for_pending_references(cx: &mut Cx) {
+    while !has_pending_references() {
+        cx.blocking(|| futex::wait(&PENDING_REFERENCES, 0, None));
+    }
+}
+
+struct Roots<'a>(&'a Stopped<'a>);
+
+impl Host for Roots<'_> {
+    fn roots(&mut self, visit: &mut RootVisitor<'_>) {
+        let update = |cell: &Cell<u32>, visit: &mut RootVisitor<'_>| {
+            let mut bits = cell.get();
+            visit(&mut bits);
+            cell.set(bits);
+        };
+        for thread in self.0.threads() {
+            for cell in [&thread.exception, &thread.java_thread, &thread.scoped_value_cache] {
+                update(cell, visit);
+            }
+            thread.handles.visit(visit);
+            thread.interpreter_locks.visit(visit);
+            thread.visit_frame_roots(self.0, visit);
+        }
+        objects::visit_strong_globals(visit);
+        objects::update_atomic(&PENDING_REFERENCES, &mut *visit);
+        vm().compiler.inspect(|compiler| compiler.visit_roots(self.0, visit));
+    }
+
+    fn old_roots(&mut self, visit: &mut RootVisitor<'_>) {
+        unloading::visit_live_mirrors(self.0, visit);
+    }
+
+    fn weak_roots(&mut self, kind: Collection, visit: &mut WeakVisitor<'_>) {
+        objects::visit_weak_globals(visit);
+        string_table::visit_weak_roots(kind, visit);
+        monitors::visit_weak_roots(visit);
+        if kind == Collection::Full {
+            unloading::visit_unloadable_mirrors(visit);
+        }
+        vm().compiler.inspect(|compiler| compiler.visit_weak_roots(self.0, kind, visit));
+    }
+
+    fn swap_pending_references(&mut self, head: ObjectRef) -> Option<ObjectRef> {
+        ObjectRef::from_bits(PENDING_REFERENCES.swap(head.bits(), SeqCst))
+    }
+
+    fn soft_reference_clock(&mut self) -> i64 {
+        SOFT_REFERENCE_CLOCK.load(Relaxed)
+    }
+}

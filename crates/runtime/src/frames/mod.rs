@@ -1,0 +1,196 @@
+//! The chain of frames on a thread's stack, and the one walker over it.
+//!
+//! Each interpreted or native-method frame starts with a [`FrameRecord`]. Compiled frames have none, so that
+//! calls between them cost nothing; when compiled code calls out, one record stands for the whole run of them.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use crate::metaspace::ClassTraits;
+use crate::threads::Stopped;
+use crate::{Class, Cx, Method, RootVisitor, Thread, names, vm};
+
+/// What a [`FrameRecord`] stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u32)]
+pub enum FrameKind {
+    /// A frame of the [`Engine`](crate::Engine).
+    Interpreted,
+    /// A call of a native method.
+    Native,
+    /// A run of the [`Compiler`](crate::Compiler)'s frames.
+    Compiled,
+}
+
+/// A link in a thread's chain of frames. It lives on that thread's stack.
+#[repr(C)]
+pub struct FrameRecord {
+    /// The next older record.
+    pub previous: *mut FrameRecord,
+    /// The interpreter's program counter, or the frame pointer from which compiled frames are found.
+    pub position: usize,
+    /// The running method; `None` for compiled frames.
+    pub method: Option<Method>,
+    /// Whose frame it is.
+    pub kind: FrameKind,
+}
+
+impl FrameRecord {
+    /// A record that is on no chain yet.
+    #[inline]
+    pub fn new(kind: FrameKind, method: Option<Method>, position: usize) -> Self {
+        Self { previous: std::ptr::null_mut(), position, method, kind }
+    }
+}
+
+/// One activation of a Java method, as a stack trace shows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    /// The method.
+    pub method: Method,
+    /// The bytecode index; zero in a native method.
+    pub bci: u32,
+}
+
+/// As a stack trace shows it, less the module: `java.lang.Thread.run(Thread.java:1474)`.
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = self.method;
+        write!(f, "{}.{}(", method.holder, method.name)?;
+        match (method.holder.body().source_file(), method.line_of(self.bci)) {
+            _ if method.flags.is_native() => write!(f, "Native Method)"),
+            (None, _) => write!(f, "Unknown Source)"),
+            (Some(file), None) => write!(f, "{})", names::text(&file)),
+            (Some(file), Some(line)) => write!(f, "{}:{line})", names::text(&file)),
+        }
+    }
+}
+
+impl Cx {
+    /// Puts a record on the chain.
+    ///
+    /// # Safety
+    /// The record stays where it is, and fit to be walked at every safepoint, until it is popped.
+    #[inline]
+    pub unsafe fn push_frame(&self, record: *mut FrameRecord) {
+        // SAFETY: the caller vouches for the record.
+        unsafe { (*record).previous = self.top_frame.replace(record) };
+    }
+
+    /// Takes the newest record off the chain.
+    ///
+    /// # Safety
+    /// `record` is that record.
+    #[inline]
+    pub unsafe fn pop_frame(&self, record: *mut FrameRecord) {
+        debug_assert_eq!(self.top_frame.get(), record);
+        // SAFETY: the record is on the chain.
+        self.top_frame.set(unsafe { (*record).previous });
+    }
+
+    /// Runs `work` as the body of a native method, which stack traces then show.
+    #[inline]
+    pub fn in_native_frame<T>(&mut self, method: Method, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mut record = FrameRecord::new(FrameKind::Native, Some(method), 0);
+        let record = &raw mut record;
+        // SAFETY: the record outlives `work`, which leaves the chain as it found it.
+        unsafe { self.push_frame(record) };
+        let result = work(self);
+        // SAFETY: as above.
+        unsafe { self.pop_frame(record) };
+        result
+    }
+
+    /// Reports the calling thread's frames, innermost first, until `visit` breaks.
+    pub fn walk_stack(&self, visit: impl FnMut(Frame) -> ControlFlow<()>) {
+        self.walk(visit);
+    }
+
+    /// The innermost frame for which `wanted` gives an answer.
+    pub fn find_frame<T>(&self, mut wanted: impl FnMut(Frame) -> Option<T>) -> Option<T> {
+        let mut found = None;
+        self.walk(|frame| {
+            found = wanted(frame);
+            if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        found
+    }
+
+    /// The class of the caller `depth` frames down, not counting the frames of reflection and method handles.
+    pub fn caller_class(&self, mut depth: usize) -> Option<Class> {
+        self.find_frame(|frame| {
+            if frame.method.is_call_plumbing() {
+                return None;
+            }
+            depth = depth.wrapping_sub(1);
+            (depth == usize::MAX).then_some(frame.method.holder)
+        })
+    }
+}
+
+impl Stopped<'_> {
+    /// Reports the frames of any thread, innermost first, until `visit` breaks.
+    pub fn walk_stack(&self, thread: &Thread, visit: impl FnMut(Frame) -> ControlFlow<()>) {
+        thread.walk(visit);
+    }
+
+    /// The records of any thread, newest first.
+    pub fn records<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a FrameRecord> {
+        // SAFETY: the records stay on the stack while the thread is stopped.
+        thread.records().map(|record| unsafe { &*record })
+    }
+}
+
+/// These are for the calling thread, or for one that is stopped.
+impl Thread {
+    fn records(&self) -> impl Iterator<Item = *mut FrameRecord> {
+        let present = |record: *mut FrameRecord| (!record.is_null()).then_some(record);
+        // SAFETY: a record is valid while it is on the chain.
+        std::iter::successors(present(self.top_frame.get()), move |&record| {
+            present(unsafe { (*record).previous })
+        })
+    }
+
+    fn walk(&self, mut visit: impl FnMut(Frame) -> ControlFlow<()>) {
+        let _ = self.records().try_for_each(|record| {
+            // SAFETY: a record is valid while it is on the chain.
+            let record = unsafe { &*record };
+            match (record.kind, record.method) {
+                (FrameKind::Interpreted, Some(method)) => {
+                    visit(Frame { method, bci: vm().engine.bci(record) })
+                }
+                (FrameKind::Native, Some(method)) => visit(Frame { method, bci: 0 }),
+                _ => vm().expect_compiler().walk(record, &mut visit),
+            }
+        });
+    }
+
+    /// Visits the references in every frame.
+    pub(crate) fn visit_frame_roots(&self, _world: &Stopped<'_>, visit: &mut RootVisitor<'_>) {
+        for record in self.records() {
+            // SAFETY: the record is on the chain of a stopped thread, and goes to the owner of its kind.
+            unsafe {
+                match (*record).kind {
+                    FrameKind::Interpreted => vm().engine.visit_roots(record, visit),
+                    FrameKind::Compiled => vm().expect_compiler().visit_frame_roots(&*record, visit),
+                    FrameKind::Native => {}
+                }
+            }
+        }
+    }
+}
+
+impl Method {
+    /// Whether the method only passes a call on, for reflection or a method handle, and so is never "the caller".
+    pub fn is_call_plumbing(self) -> bool {
+        let holder = self.holder;
+        holder.traits.contains(ClassTraits::METHOD_ACCESSOR)
+            || (self.name == "invoke" && holder.name == "java/lang/reflect/Method")
+            || self.annotations().contains(classfile::VmAnnotations::LAMBDA_FORM_COMPILED)
+    }
+
+    /// Whether stack traces leave the method out.
+    pub fn is_hidden(self) -> bool {
+        self.holder.is_hidden() || self.annotations().contains(classfile::VmAnnotations::HIDDEN)
+    }
+}

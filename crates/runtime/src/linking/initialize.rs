@@ -1,0 +1,146 @@
+//! Running a class's static initialiser, once (JVMS 5.5).
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashSet;
+
+use crate::exceptions::backtrace::{BACKTRACE, DEPTH};
+use crate::exceptions::{MESSAGE, kinds};
+use crate::metaspace::{ClassState, ClassTraits};
+use crate::threads::java_thread;
+use crate::{Class, Cx, Handle, KnownMethod, Result, Thrown, args};
+
+/// Guards the changes of every class's state. It is held only for a moment.
+static STATES: Mutex<()> = Mutex::new(());
+static FINISHED: Condvar = Condvar::new();
+
+static INITIALIZER_ERROR: KnownMethod =
+    KnownMethod::new("java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/Throwable;)V");
+
+impl Class {
+    /// Initialises the class, or waits for the thread that is doing so. If that is this thread, it returns at once.
+    #[inline]
+    pub fn initialize(self, cx: &mut Cx) -> Result<()> {
+        if self.is_initialized() || self.is_being_initialized_by(cx) {
+            Ok(())
+        } else {
+            cx.scope(|cx| self.initialize_slowly(cx))
+        }
+    }
+
+    /// Whether the calling thread is running the class's initialiser.
+    #[inline]
+    pub fn is_being_initialized_by(self, cx: &Cx) -> bool {
+        self.state() == ClassState::Initializing && self.initializer.load(Relaxed) == cx.id()
+    }
+
+    #[cold]
+    fn initialize_slowly(self, cx: &mut Cx) -> Result<()> {
+        self.root(cx);
+        cx.check_stack()?;
+        self.link(cx)?;
+        let thread = cx.id();
+        match cx.blocking(|| self.claim(thread)) {
+            ClassState::Linked => {}
+            ClassState::Erroneous => return Err(self.failed_earlier(cx)),
+            _ => return Ok(()),
+        }
+        let mut result = self.set_constant_fields(cx).and_then(|()| self.initialize_supertypes(cx));
+        if result.is_ok()
+            && let Some(initializer) =
+                self.declared_method(b"<clinit>", b"()V").filter(|method| method.is_static())
+        {
+            result = cx.call_exact(initializer, &[]).map(drop);
+        }
+        let exception = result.err().and_then(|Thrown| cx.take_exception());
+        let record = exception.and_then(|exception| self.record_failure(cx, exception).ok());
+
+        let states = STATES.lock();
+        // An erroneous class needs the word no longer, and keeps there where its failure is retained, plus one.
+        self.set_state(if exception.is_some() { ClassState::Erroneous } else { ClassState::Initialized });
+        self.initializer.store(record.map_or(0, |index| index + 1), Relaxed);
+        drop(states);
+        FINISHED.notify_all();
+
+        let Some(exception) = exception else { return Ok(()) };
+        if kinds::Error.has_instance(cx.get(exception)) {
+            return Err(cx.throw(cx.get(exception)));
+        }
+        cx.take_raw_exception();
+        Err(cx.throw_made(|cx| INITIALIZER_ERROR.construct(cx, args![exception])))
+    }
+
+    /// Waits out any other initialiser, and returns the state then. If it is `Linked`, the job is now this thread's.
+    fn claim(self, thread: u32) -> ClassState {
+        let mut states = STATES.lock();
+        FINISHED.wait_while(&mut states, |()| {
+            self.state() == ClassState::Initializing && self.initializer.load(Relaxed) != thread
+        });
+        let state = self.state();
+        if state == ClassState::Linked {
+            self.initializer.store(thread, Relaxed);
+            self.set_state(ClassState::Initializing);
+        }
+        state
+    }
+
+    fn set_constant_fields(self, cx: &mut Cx) -> Result<()> {
+        for field in self.declared_fields().filter(|field| field.is_static()) {
+            if let Some(index) = field.body().constant_value() {
+                let value = self.resolve_constant(cx, index)?;
+                // SAFETY: the parser has checked that the constant suits the field.
+                unsafe { self.mirror(cx).store(field, value.to_slot(cx)) };
+            }
+        }
+        Ok(())
+    }
+
+    fn initialize_supertypes(self, cx: &mut Cx) -> Result<()> {
+        let Some(superclass) = self.superclass.filter(|_| !self.is_interface()) else { return Ok(()) };
+        superclass.initialize(cx)?;
+        let is_pending = |i: Class| i.traits.contains(ClassTraits::DECLARES_DEFAULTS) && !i.is_initialized();
+        if self.all_interfaces().any(is_pending) {
+            self.initialize_interfaces(cx, &mut FxHashSet::default())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Initialises the superinterfaces that declare default methods, each after its own.
+    fn initialize_interfaces(self, cx: &mut Cx, seen: &mut FxHashSet<Class>) -> Result<()> {
+        for &interface in self.interfaces.get() {
+            if seen.insert(interface) {
+                interface.initialize_interfaces(cx, seen)?;
+                if interface.traits.contains(ClassTraits::DECLARES_DEFAULTS) {
+                    interface.initialize(cx)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Retains an error that tells later users what went wrong, without holding on to the exception itself.
+    fn record_failure(self, cx: &mut Cx, exception: Handle) -> Result<u32> {
+        let original = cx.get(exception);
+        let detail = original.get_ref(&MESSAGE).map(|message| format!(": {}", message.to_rust_string()));
+        let thread = cx.java_thread().map(java_thread::name).unwrap_or_default();
+        let message =
+            format!("Exception {}{} [in thread \"{thread}\"]", original.class(), detail.unwrap_or_default());
+        let (class, message) = (kinds::ExceptionInInitializerError.get(cx)?, cx.new_string(&message)?);
+        let record = cx.new_exception(class, Some(message), None)?;
+        cx.get(record).set_ref(&BACKTRACE, cx.get(exception).get_ref(&BACKTRACE));
+        cx.get(record).set(&DEPTH, cx.get(exception).get(&DEPTH));
+        self.retain(cx, Some(record))
+    }
+
+    fn failed_earlier(self, cx: &mut Cx) -> Thrown {
+        let record = self.initializer.load(Relaxed).checked_sub(1).and_then(|index| self.retained(cx, index));
+        let cause = cx.root_nullable(record);
+        cx.throw_with_cause(
+            &kinds::NoClassDefFoundError,
+            Some(&format!("Could not initialize class {self}")),
+            cause,
+        )
+    }
+}

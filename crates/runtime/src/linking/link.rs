@@ -1,0 +1,97 @@
+//! Verifying a class, and making its loader agree with those of the methods that it overrides (JVMS 5.4.1, 5.4.2).
+
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+use classfile::Body;
+use classfile::verify::{Hierarchy, VerifyError, verify};
+
+use super::members::constrain;
+use crate::loading::Loader;
+use crate::metaspace::{ClassState, ClassTraits, Dispatch};
+use crate::{Class, Cx, Method, Result, Thrown, throw, vm};
+
+impl Class {
+    /// Links the class and its supertypes. Threads may do so at once: each reaches the same verdict.
+    pub fn link(self, cx: &mut Cx) -> Result<()> {
+        if self.state() != ClassState::Loaded {
+            return Ok(());
+        }
+        cx.check_stack()?;
+        self.direct_supertypes().try_for_each(|supertype| supertype.link(cx))?;
+        if self.needs_verifying() {
+            match verify(self, &mut Loading { cx, loader: self.loader }) {
+                Ok(()) => {}
+                Err(VerifyError::Rejected(message)) => return throw!(cx, VerifyError, "{message}"),
+                Err(VerifyError::Malformed(message)) => return throw!(cx, ClassFormatError, "{message}"),
+                Err(VerifyError::Load(thrown)) => return Err(thrown),
+            }
+        }
+        if self.loader != Loader::BOOT && !self.is_interface() {
+            self.constrain_overrides(cx)?;
+        }
+        let _ =
+            self.state.compare_exchange(ClassState::Loaded as u8, ClassState::Linked as u8, AcqRel, Relaxed);
+        Ok(())
+    }
+
+    fn needs_verifying(self) -> bool {
+        let flags = vm().flags;
+        let wanted = if self.loader == Loader::BOOT {
+            flags.bytecode_verification_local
+        } else {
+            flags.bytecode_verification_remote
+        };
+        wanted && !self.traits.contains(ClassTraits::MAGIC_ACCESSOR)
+    }
+
+    fn constrain_overrides(self, cx: &mut Cx) -> Result<()> {
+        let inherited = self.superclass.map_or(&[][..], Class::vtable);
+        let overridden = inherited.iter().copied().zip(self.vtable().iter().copied());
+        // Where one loader has the interface, the class and its superclasses, there is nothing to agree on. Nor
+        // is there with the JDK's own interfaces, unless they mention a class outside `java`.
+        let is_foreign = |interface: &Class| {
+            self.ancestry().any(|c| c.loader != interface.loader && c.superclass.is_some())
+        };
+        let mentions_others =
+            |method: &Method| crate::loading::constraints::can_be_ambiguous(&method.descriptor);
+        let implemented =
+            self.all_interfaces().filter(is_foreign).flat_map(|interface| interface.methods.pointers());
+        let implemented =
+            implemented.filter(|method| method.dispatch() == Dispatch::Interface).filter(mentions_others);
+        let implemented = implemented.filter_map(|method| Some((method, self.try_select(method)?)));
+        overridden.chain(implemented).filter(|(above, below)| above != below).try_for_each(
+            |(above, below)| {
+                constrain(cx, below.holder, above.holder, &above.descriptor, || {
+                    format!("overriding method '{below}'")
+                })
+            },
+        )
+    }
+}
+
+/// Answers the verifier's questions by loading classes.
+struct Loading<'a> {
+    cx: &'a mut Cx,
+    loader: Loader,
+}
+
+impl Hierarchy<'static> for Loading<'_> {
+    type Class = Class;
+    type Error = Thrown;
+
+    fn load(&mut self, name: &[u8]) -> Result<Class> {
+        self.loader.load(self.cx, name)
+    }
+
+    fn body(&self, class: Class) -> Body<'static> {
+        class.body()
+    }
+
+    fn superclass(&self, class: Class) -> Option<Class> {
+        class.superclass
+    }
+
+    fn same_package(&self, a: Class, b: Class) -> bool {
+        a.is_in_package_of(b)
+    }
+}

@@ -1,0 +1,17 @@
+//! Linking: verification, resolution, selection and initialisation (JVMS 5.4 and 5.5).
+
+pub mod access;
+mod call_sites;
+mod constants;
+pub mod handles;
+mod initialize;
+mod link;
+mod lookup;
+mod members;
+mod pool;
+mod select;
+
+pub use call_sites::{linked_call_site, resolve_call_site};
+pub use members::{link_field, link_method, resolve_call, resolve_field};
+pub use pool::{CallKind, Callee, FieldAccess, PoolEntry};
+pub use select::{abstract_method_error, check_implements};

@@ -1,0 +1,128 @@
+//! Choosing the method that a call runs, by the class of its receiver (JVMS 5.4.6).
+
+use crate::exceptions::kinds;
+use crate::metaspace::Dispatch;
+use crate::{Class, Cx, Method, Result, Thrown, names, throw};
+
+/// Why a class has no method to run for one of an interface.
+enum Failure {
+    Abstract,
+    Conflict(Method, Method),
+    Inaccessible(Method),
+}
+
+impl Class {
+    /// The method that a virtual or interface call of `method` runs on an instance of this class. For a virtual
+    /// call, the class is a subclass of the method's. Unless it throws, this is no safepoint.
+    #[inline]
+    pub fn select(self, cx: &mut Cx, method: Method) -> Result<Method> {
+        match method.dispatch() {
+            Dispatch::Direct => Ok(method),
+            Dispatch::Vtable(index) => Ok(self.vtable()[usize::from(index)]),
+            Dispatch::Interface => {
+                self.cached_selection(method).map_or_else(|| self.select_slowly(cx, method), Ok)
+            }
+        }
+    }
+
+    /// What [`select`](Self::select) would give, unless the class is unrelated or the call would throw.
+    pub fn try_select(self, method: Method) -> Option<Method> {
+        let selected = match method.dispatch() {
+            _ if !self.is_subtype_of(method.holder) => None,
+            Dispatch::Direct => Some(method),
+            Dispatch::Vtable(index) => self.vtable().get(usize::from(index)).copied(),
+            Dispatch::Interface => self.cached_selection(method).or_else(|| self.search(method).ok()),
+        };
+        selected.filter(|selected| !selected.flags.is_abstract())
+    }
+
+    #[cold]
+    fn select_slowly(self, cx: &mut Cx, method: Method) -> Result<Method> {
+        check_implements(cx, self, method.holder)?;
+        let selected = self.search(method).map_err(|failure| self.report(cx, method, failure))?;
+        self.cache_selection(method, selected);
+        Ok(selected)
+    }
+
+    /// What `invokespecial` runs when its search starts at this class or interface.
+    pub(super) fn select_special(self, cx: &mut Cx, method: Method) -> Result<Method> {
+        let in_classes = self.ancestry().find_map(|class| {
+            class
+                .declared_like(method)
+                .filter(|found| class == self || !self.is_interface() || found.flags.is_public())
+        });
+        in_classes
+            .map_or_else(|| self.search_defaults(method), Ok)
+            .map_err(|failure| self.report(cx, method, failure))
+    }
+
+    fn declared_like(self, method: Method) -> Option<Method> {
+        self.declared_method_by_hash(method.hash, &method.name, &method.descriptor)
+            .filter(|found| !found.is_static())
+    }
+
+    fn search(self, method: Method) -> std::result::Result<Method, Failure> {
+        match self
+            .ancestry()
+            .find_map(|class| class.declared_like(method).filter(|found| !found.flags.is_private()))
+        {
+            Some(found) if !found.flags.is_public() => Err(Failure::Inaccessible(found)),
+            Some(found) if found.flags.is_abstract() => Err(Failure::Abstract),
+            Some(found) => Ok(found),
+            None => self.search_defaults(method),
+        }
+    }
+
+    fn search_defaults(self, method: Method) -> std::result::Result<Method, Failure> {
+        let candidates = self.maximally_specific(method.hash, &method.name, &method.descriptor);
+        let mut defaults = candidates.into_iter().filter(|candidate| !candidate.flags.is_abstract());
+        match (defaults.next(), defaults.next()) {
+            (Some(only), None) => Ok(only),
+            (Some(first), Some(second)) => Err(Failure::Conflict(first, second)),
+            (None, _) => Err(Failure::Abstract),
+        }
+    }
+
+    fn report(self, cx: &mut Cx, method: Method, failure: Failure) -> Thrown {
+        let name = method.name;
+        let (kind, message) = match failure {
+            Failure::Abstract => return abstract_method_error(cx, self, method),
+            Failure::Inaccessible(found) => (&kinds::IllegalAccessError, format!("'{found}'")),
+            Failure::Conflict(first, second) => (
+                &kinds::IncompatibleClassChangeError,
+                format!(
+                    "Conflicting default methods: {}.{name} {}.{name}",
+                    first.holder.name, second.holder.name
+                ),
+            ),
+        };
+        cx.throw_new(kind, Some(&message))
+    }
+}
+
+/// Throws unless the class of an interface call's receiver implements the interface.
+#[inline]
+pub fn check_implements(cx: &mut Cx, receiver: Class, interface: Class) -> Result<()> {
+    if receiver.is_subtype_of(interface) {
+        return Ok(());
+    }
+    throw!(
+        cx,
+        IncompatibleClassChangeError,
+        "Class {receiver} does not implement the requested interface {interface}"
+    )
+}
+
+/// `AbstractMethodError`.
+#[cold]
+pub fn abstract_method_error(cx: &mut Cx, receiver: Class, method: Method) -> Thrown {
+    let holder = method.holder;
+    let kind = if holder.is_interface() { "interface" } else { "abstract class" };
+    let modifier = if method.flags.is_abstract() { "abstract " } else { "" };
+    let signature = names::method_signature("", &method.name, &method.descriptor);
+    let message = format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
+         '{modifier}{signature}' of {kind} {holder}."
+    );
+    cx.throw_new(&kinds::AbstractMethodError, Some(&message))
+}

@@ -1,0 +1,265 @@
+//! Turning the bytes of a class file into a class (JVMS 5.3.5).
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use classfile::{Body, FormatErrorKind, ParseOptions, Parsed};
+use smallvec::SmallVec;
+
+use super::build::{self, Blueprint};
+use super::loader::{self, Loader};
+use crate::exceptions::{self, kinds};
+use crate::metaspace::{ArenaId, ClassTraits, Symbol};
+use crate::objects::mirrors;
+use crate::{Class, Cx, Handle, Result, linking, modules, names, throw, vm};
+
+/// A class file's major version, less the Java release that introduced it.
+const VERSION_OF_RELEASE_ZERO: u32 = 44;
+/// No class is defined past this much metadata. The rest of the range is for the classes that exist to run.
+const METASPACE_LIMIT: usize = (os::layout::METASPACE.end - os::layout::METASPACE.start) / 4 * 3;
+
+thread_local! {
+    /// The classes whose supertypes this thread is loading.
+    static UNDER_WAY: RefCell<Vec<(Loader, Symbol)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A request to define a class.
+pub struct Definition<'a> {
+    /// The class file.
+    pub bytes: &'a [u8],
+    /// The defining `ClassLoader`.
+    pub loader: Option<Handle>,
+    /// The internal name that the class must have. A hidden class's name starts with this instead.
+    pub name: Option<&'a [u8]>,
+    /// Its `ProtectionDomain`.
+    pub protection_domain: Option<Handle>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: Option<&'a str>,
+    /// Makes it a hidden class.
+    pub hidden: Option<Hidden>,
+}
+
+/// How to define a hidden class.
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    /// The host of the nest that it joins.
+    pub nest_host: Option<Class>,
+    /// It lives as long as its loader.
+    pub strong: bool,
+    /// The VM obeys its annotations, whatever its loader.
+    pub privileged: bool,
+    /// What `MethodHandles.classData` gives it.
+    pub class_data: Option<Handle>,
+}
+
+impl<'a> Definition<'a> {
+    /// A request to the boot loader, with no options.
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self { bytes, loader: None, name: None, protection_domain: None, source: None, hidden: None }
+    }
+}
+
+/// Defines a class. A handle in the current scope keeps it alive.
+pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
+    let (class, is_new) = loader::with_lock(cx, definition.loader, |cx| define_or_find(cx, definition))?;
+    if is_new {
+        return Ok(class);
+    }
+    let kind = if class.is_interface() { "interface" } else { "class" };
+    let (loader, place) =
+        (Loader::of(cx.get_nullable(definition.loader)).describe(cx), modules::whereabouts(cx, class, class));
+    throw!(cx, LinkageError, "loader {loader} attempted duplicate {kind} definition for {class}. ({place})")
+}
+
+/// Defines a class, or finds that its loader has one of that name; says which.
+pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result<(Class, bool)> {
+    let loader = Loader::of(cx.get_nullable(definition.loader));
+    let parsed = parse(cx, definition, loader)?;
+    let name = definition.name.unwrap_or(parsed.name().bytes());
+    if definition.hidden.is_none() {
+        if *parsed.name() != *name {
+            return throw!(cx, NoClassDefFoundError, "{} (wrong name: {})", names::text(name), parsed.name());
+        } else if let Some(existing) = loader.find_loaded(name) {
+            return Ok((existing, false));
+        }
+    }
+    if name.starts_with(b"java/") && !loader.is_privileged() {
+        let package = classfile::mutf8::dotted(names::package_of(name));
+        return throw!(cx, SecurityException, "Prohibited package name: {package}");
+    }
+    make_room(cx, parsed.size())?;
+
+    let owns_arena = definition.hidden.is_some_and(|hidden| !hidden.strong);
+    let arena = if owns_arena { vm().metaspace.new_arena() } else { loader.arena() };
+    let (class, mirror) = create(cx, definition, &parsed, loader, arena).inspect_err(|_| {
+        if owns_arena {
+            // SAFETY: a class without a mirror has been shown to nobody.
+            unsafe { vm().metaspace.free_arena(arena) };
+        }
+    })?;
+    if let Some(mirror) = mirror {
+        cx.get(mirror).set_ref(&mirrors::PROTECTION_DOMAIN, cx.get_nullable(definition.protection_domain));
+    }
+    join_hierarchy(cx, class);
+    let recorded = match definition.hidden {
+        Some(hidden) => finish_hidden(cx, class, hidden).map(|()| class)?,
+        None => loader.record(cx, class)?,
+    };
+    if vm().flags.trace_class_loading && recorded == class {
+        println!("[info][class,load] {class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__"));
+    }
+    Ok((recorded, recorded == class))
+}
+
+fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
+    let command_line = vm().command_line;
+    let options = ParseOptions {
+        trusted: loader == Loader::BOOT && !command_line.flags.bytecode_verification_local,
+        max_major_version: (command_line.jdk.release + VERSION_OF_RELEASE_ZERO) as u16,
+        preview_enabled: command_line.enable_preview,
+    };
+    classfile::parse(definition.bytes, &options).map_err(|error| {
+        let error = if let Some(name) = definition.name { error.with_class_name(name) } else { error };
+        let kind = match error.kind() {
+            FormatErrorKind::Malformed => &kinds::ClassFormatError,
+            FormatErrorKind::UnsupportedVersion => &kinds::UnsupportedClassVersionError,
+            FormatErrorKind::NotAClass => &kinds::NoClassDefFoundError,
+        };
+        cx.throw_new(kind, Some(&error.to_string()))
+    })
+}
+
+/// Unloads classes if the metaspace has passed its high-water mark, and throws if it is still too full.
+fn make_room(cx: &mut Cx, size: usize) -> Result<()> {
+    let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
+    let is_full = || vm().metaspace.used() + size > limit.min(METASPACE_LIMIT);
+    if vm().can_collect() && (is_full() || super::unloading::is_due()) {
+        crate::collection::collect_fully(cx, "Metadata GC Threshold");
+    }
+    if is_full() { Err(exceptions::out_of_memory(cx, "Metaspace")) } else { Ok(()) }
+}
+
+/// The class, and its mirror unless `Class` itself is not loaded yet.
+fn create(
+    cx: &mut Cx,
+    definition: &Definition<'_>,
+    parsed: &Parsed<'_>,
+    loader: Loader,
+    arena: ArenaId,
+) -> Result<(Class, Option<Handle>)> {
+    let body = arena.body(parsed);
+    let mut traits = ClassTraits::empty();
+    traits.set(
+        ClassTraits::PRIVILEGED,
+        loader.is_privileged() || definition.hidden.is_some_and(|h| h.privileged),
+    );
+    traits.set(ClassTraits::HIDDEN, definition.hidden.is_some());
+    traits.set(ClassTraits::OWNS_ARENA, definition.hidden.is_some_and(|hidden| !hidden.strong));
+    traits.set(ClassTraits::PERMANENT, loader.is_permanent() && !traits.contains(ClassTraits::OWNS_ARENA));
+    let name = match definition.hidden {
+        Some(_) => hidden_name(cx, arena, definition.name.unwrap_or(body.name().bytes()))?,
+        None => Symbol::of(body.name()),
+    };
+    let (superclass, interfaces) = load_supertypes(cx, loader, name, body)?;
+    let module = modules::module_of(cx, loader, names::package_of(&name));
+    let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces: &interfaces };
+    let class = build::instance_class(cx, &blueprint, body)?;
+    check_supertypes(cx, class)?;
+    let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
+    Ok((class, mirror))
+}
+
+fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
+    static SERIAL: AtomicU64 = AtomicU64::new(1);
+    let name = [name, format!("+{:#018x}", SERIAL.fetch_add(1, Ordering::Relaxed)).as_bytes()].concat();
+    if name.len() > u16::MAX.into() {
+        return throw!(cx, ClassFormatError, "The name of a hidden class is too long");
+    }
+    Ok(arena.symbol(&name))
+}
+
+fn load_supertypes(
+    cx: &mut Cx,
+    loader: Loader,
+    name: Symbol,
+    body: Body<'_>,
+) -> Result<(Option<Class>, SmallVec<[Class; 8]>)> {
+    if UNDER_WAY.with_borrow(|classes| classes.contains(&(loader, name))) {
+        return throw!(cx, ClassCircularityError, "{name}");
+    }
+    UNDER_WAY.with_borrow_mut(|classes| classes.push((loader, name)));
+    let interfaces: Result<_> = body.interface_names().map(|name| loader.load(cx, &name)).collect();
+    let loaded = interfaces.and_then(|interfaces| {
+        Ok((body.super_name().map(|name| loader.load(cx, &name)).transpose()?, interfaces))
+    });
+    UNDER_WAY.with_borrow_mut(Vec::pop);
+    loaded
+}
+
+fn check_supertypes(cx: &mut Cx, class: Class) -> Result<()> {
+    if let Some(superclass) = class.superclass {
+        if superclass.is_interface() {
+            return throw!(
+                cx,
+                IncompatibleClassChangeError,
+                "class {class} has interface {superclass} as super class"
+            );
+        } else if superclass.flags.is_final() {
+            return throw!(
+                cx,
+                IncompatibleClassChangeError,
+                "class {class} cannot inherit from final class {superclass}"
+            );
+        }
+    }
+    if let Some(&other) = class.interfaces.get().iter().find(|interface| !interface.is_interface()) {
+        let place = modules::whereabouts(cx, other, other);
+        return throw!(
+            cx,
+            IncompatibleClassChangeError,
+            "class {class} can not implement {other}, because it is not an interface ({place})"
+        );
+    }
+    class.direct_supertypes().try_for_each(|supertype| {
+        if !permits(supertype, class) {
+            let relation = match (supertype.is_interface(), class.is_interface()) {
+                (false, _) => "inherit from sealed class",
+                (true, true) => "extend sealed interface",
+                (true, false) => "implement sealed interface",
+            };
+            return throw!(cx, IncompatibleClassChangeError, "class {class} cannot {relation} {supertype}");
+        }
+        linking::access::check_supertype(cx, class, supertype)
+    })
+}
+
+fn permits(supertype: Class, class: Class) -> bool {
+    let body = supertype.body();
+    body.permitted_subclasses().is_none_or(|mut permitted| {
+        class.module == supertype.module
+            && (class.flags.is_public() || class.is_in_package_of(supertype))
+            && permitted.any(|index| *body.pool().class_name(index) == *class.name)
+    })
+}
+
+/// Records what the class overrides and extends, before any other thread can make an instance of it.
+fn join_hierarchy(cx: &mut Cx, class: Class) {
+    class.direct_supertypes().for_each(|supertype| supertype.add_subtype(class));
+    if let Some(superclass) = class.superclass {
+        let slots = superclass.vtable().iter().zip(class.vtable());
+        slots
+            .filter(|(inherited, own)| inherited != own)
+            .for_each(|(inherited, _)| inherited.set_overridden());
+    }
+    if let Some(compiler) = vm().compiler {
+        compiler.class_added(cx, class);
+    }
+}
+
+fn finish_hidden(cx: &mut Cx, class: Class, hidden: Hidden) -> Result<()> {
+    let host = hidden.nest_host.unwrap_or(class);
+    class.nest_host.store(Some(host));
+    class.keep_alive(cx, host)?;
+    class.mirror(cx).set_ref(&mirrors::CLASS_DATA, cx.get_nullable(hidden.class_data));
+    if hidden.strong { class.loader.keep_alive(cx, class) } else { Ok(()) }
+}

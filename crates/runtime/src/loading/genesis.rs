@@ -1,0 +1,34 @@
+//! The first classes, which must be loaded before any class can have a mirror.
+
+use super::{Loader, arrays};
+use crate::objects::mirrors;
+use crate::{Class, Cx, KnownField, Result, modules, vm};
+
+static COMPACT_STRINGS: KnownField<bool> = KnownField::new("java/lang/String", "COMPACT_STRINGS");
+
+/// The classes that everything else needs.
+pub struct CoreClasses {
+    /// `java.lang.Object`.
+    pub object: Class,
+    /// `java.lang.Class`.
+    pub class: Class,
+    /// `java.lang.String`.
+    pub string: Class,
+}
+
+pub(crate) fn genesis(cx: &mut Cx) -> Result<()> {
+    assert_eq!(Loader::register(None, true), Loader::BOOT);
+    modules::start();
+    let mut load = |name: &str| Loader::BOOT.load(cx, name.as_bytes());
+    let (object, class, string) =
+        (load("java/lang/Object")?, load("java/lang/Class")?, load("java/lang/String")?);
+    vm().core_classes.get_or_init(|| CoreClasses { object, class, string });
+    for early in [object, class, string].into_iter().flat_map(|class| class.all_interfaces().chain([class])) {
+        if early.mirror_cell().load(std::sync::atomic::Ordering::Relaxed) == 0 {
+            mirrors::create(cx, early)?;
+        }
+    }
+    arrays::create_primitives(cx)?;
+    string.mirror(cx).set(&COMPACT_STRINGS, true);
+    Ok(())
+}

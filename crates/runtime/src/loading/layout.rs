@@ -1,0 +1,131 @@
+//! Where the fields of a class go.
+//!
+//! At each offset goes the widest remaining field that is aligned there, references before other fields of
+//! their width. The result depends on the declared fields alone, since libraries take an offset from a
+//! look-alike class; so the fields that the VM injects come after them.
+
+use classfile::{AccessFlags, BasicType, Body, FieldType, VmAnnotations};
+use heap::{REFERENCE_SIZE, ReferenceRun};
+use smallvec::SmallVec;
+
+use super::build::Blueprint;
+use crate::Class;
+use crate::metaspace::{ClassTraits, FieldLink, MetaSlice, Symbol};
+use crate::objects::mirrors;
+
+const OBJECT: &str = "Ljava/lang/Object;";
+
+/// The fields that the VM adds to classes of the JDK, unless the class declares one of that name.
+const INJECTED: [(&str, &[(&str, &str)]); 4] = [
+    (
+        "java/lang/Class",
+        &[
+            ("link", "I"),
+            ("retainedCount", "I"),
+            ("retained", OBJECT),
+            ("protectionDomain", OBJECT),
+            ("signers", OBJECT),
+        ],
+    ),
+    ("java/lang/ClassLoader", &[("id", "I"), ("retainedCount", "I"), ("retained", OBJECT)]),
+    ("java/lang/Module", &[("id", "I")]),
+    ("java/lang/invoke/ResolvedMethodName", &[("vmtarget", "I"), ("vmholder", OBJECT)]),
+];
+
+/// Keeps the fields of a `@Contended` class off the cache lines of the next object's.
+const CONTENDED_PADDING: u32 = 128;
+/// A pool entry has this many bits for an offset.
+const OFFSET_BITS: u32 = 24;
+
+pub(super) struct Layout {
+    pub fields: MetaSlice<FieldLink>,
+    /// The references of an instance, inherited ones included.
+    pub references: MetaSlice<ReferenceRun>,
+    /// The end of the last instance field.
+    pub end: u32,
+}
+
+/// `None` if an instance would be too large.
+pub(super) fn lay_out(blueprint: &Blueprint<'_>, holder: Class, body: Body<'static>) -> Option<Layout> {
+    let link = |index, flags, name, descriptor: Symbol| FieldLink {
+        holder,
+        offset: 0,
+        name,
+        descriptor,
+        flags,
+        index,
+        ty: FieldType::new(&descriptor).basic,
+    };
+    let mut fields: SmallVec<[FieldLink; 16]> = (0..)
+        .zip(body.fields())
+        .map(|(index, field)| {
+            link(index, field.flags(), Symbol::of(field.name()), Symbol::of(field.descriptor()))
+        })
+        .collect();
+    let injected = INJECTED.iter().filter(|(class, _)| blueprint.is(class)).flat_map(|(_, fields)| *fields);
+    for &(name, descriptor) in injected.filter(|(name, _)| body.fields().all(|field| field.name() != *name)) {
+        let [name, descriptor] = [name, descriptor].map(|text| blueprint.arena.symbol(text.as_bytes()));
+        fields.push(link(FieldLink::INJECTED, AccessFlags::PRIVATE, name, descriptor));
+    }
+
+    let is_reference = |field: &FieldLink| field.ty == BasicType::Reference;
+    let statics =
+        place(&mut fields, mirrors::STATICS_START, |field| field.is_static() && is_reference(field));
+    place(&mut fields, statics, |field| field.is_static() && !is_reference(field));
+
+    let mut end = blueprint.superclass.map_or(heap::HEADER_SIZE as u32, |superclass| superclass.fields_end);
+    end = place(&mut fields, end, |field| !field.is_static() && !field.is_injected());
+    end = place(&mut fields, end, FieldLink::is_injected);
+    if blueprint.traits.contains(ClassTraits::PRIVILEGED)
+        && body.vm_annotations().contains(VmAnnotations::CONTENDED)
+    {
+        end += CONTENDED_PADDING;
+    }
+
+    let mut offsets: SmallVec<[u32; 16]> = fields
+        .iter()
+        .filter(|field| !field.is_static() && is_reference(field))
+        .map(|field| field.offset)
+        .collect();
+    offsets.sort_unstable();
+    let mut runs: SmallVec<[ReferenceRun; 8]> = blueprint
+        .superclass
+        .map_or_else(SmallVec::new, |superclass| superclass.shape.reference_runs().into());
+    for offset in offsets {
+        match runs.last_mut() {
+            Some(run) if run.offset + run.count * REFERENCE_SIZE as u32 == offset => run.count += 1,
+            _ => runs.push(ReferenceRun { offset, count: 1 }),
+        }
+    }
+    let arena = blueprint.arena;
+    (end < 1 << OFFSET_BITS).then(|| Layout {
+        fields: arena.collect(fields.into_iter()),
+        references: arena.collect(runs.into_iter()),
+        end,
+    })
+}
+
+/// Gives offsets from `offset` on to the chosen fields, and returns where they end.
+fn place(fields: &mut [FieldLink], mut offset: u32, chosen: impl Fn(&FieldLink) -> bool) -> u32 {
+    const WIDTHS: [u32; 5] = [8, 4, 4, 2, 1];
+    let mut queues: [SmallVec<[&mut FieldLink; 8]>; 5] = Default::default();
+    for field in fields.iter_mut().rev().filter(|field| chosen(field)) {
+        let queue = match (field.ty, field.ty.size()) {
+            (BasicType::Reference, _) => 1,
+            (_, 8) => 0,
+            (_, 4) => 2,
+            (_, 2) => 3,
+            _ => 4,
+        };
+        queues[queue].push(field);
+    }
+    while queues.iter().any(|queue| !queue.is_empty()) {
+        let mut aligned = queues.iter_mut().zip(WIDTHS).filter(|&(_, width)| offset.is_multiple_of(width));
+        offset +=
+            aligned.find_map(|(queue, width)| Some((queue.pop()?, width))).map_or(1, |(field, width)| {
+                field.offset = offset;
+                width
+            });
+    }
+    offset
+}

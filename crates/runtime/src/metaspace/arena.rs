@@ -1,0 +1,174 @@
+//! Arenas, and the chunks of the metaspace that they are made of.
+//!
+//! An arena bumps a pointer through chunks, and is freed whole. Its first chunk is small, since a hidden class
+//! has an arena to itself, and each further one doubles. Free chunks are zero, and wait in a list for their size.
+
+use std::ops::Range;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bytemuck::Zeroable;
+use classfile::{Body, Parsed};
+use os::{Account, Reservation};
+use parking_lot::Mutex;
+
+use super::{Meta, MetaSlice, Symbol};
+use crate::registry::Registry;
+use crate::vm;
+
+const SMALLEST_CHUNK: usize = 1 << 10;
+/// Chunks double up to this size. A larger request gets a chunk to itself.
+const LARGEST_SHARED_CHUNK: usize = 64 << 10;
+const COMMIT_STEP: usize = 256 << 10;
+
+/// The memory behind every arena.
+pub struct Metaspace {
+    reservation: Reservation,
+    chunks: Mutex<Chunks>,
+    arenas: Registry<Mutex<Arena>>,
+    used: AtomicUsize,
+}
+
+struct Chunks {
+    top: usize,
+    /// Starts of free chunks, by the logarithm of their size.
+    free: [Vec<usize>; 32],
+}
+
+#[derive(Default)]
+struct Arena {
+    room: Range<usize>,
+    chunks: Vec<Range<usize>>,
+}
+
+impl Metaspace {
+    pub(crate) fn new() -> Result<Self, os::MemoryError> {
+        let start = os::layout::METASPACE.start;
+        Ok(Self {
+            reservation: Reservation::at(os::layout::METASPACE, Account::Metaspace)?,
+            chunks: Mutex::new(Chunks { top: start, free: Default::default() }),
+            arenas: Registry::new(),
+            used: AtomicUsize::new(0),
+        })
+    }
+
+    /// The bytes that arenas hold.
+    pub fn used(&self) -> usize {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn new_arena(&self) -> ArenaId {
+        ArenaId(self.arenas.acquire(|_| Mutex::default()).0)
+    }
+
+    /// # Safety
+    /// Nothing points into the arena, and its id is not used again.
+    pub(crate) unsafe fn free_arena(&self, id: ArenaId) {
+        let arena = std::mem::take(&mut *self.arenas.get(id.0).lock());
+        let page = os::machine::page_size();
+        for chunk in arena.chunks {
+            if chunk.len() >= page && chunk.start.is_multiple_of(page) {
+                self.reservation.release(chunk.clone());
+            } else {
+                // SAFETY: the caller vouches that the chunk is unused.
+                unsafe { ptr::with_exposed_provenance_mut::<u8>(chunk.start).write_bytes(0, chunk.len()) };
+            }
+            self.used.fetch_sub(chunk.len(), Ordering::Relaxed);
+            self.chunks.lock().free[chunk.len().ilog2() as usize].push(chunk.start);
+        }
+        self.arenas.release(id.0);
+    }
+
+    fn take_chunk(&self, size: usize) -> Range<usize> {
+        let size = size.next_power_of_two();
+        self.used.fetch_add(size, Ordering::Relaxed);
+        let mut chunks = self.chunks.lock();
+        let start = chunks.free[size.ilog2() as usize].pop().unwrap_or_else(|| chunks.carve(size));
+        // Defining a class refuses well before this, which leaves room for linking and profiles.
+        assert!(start + size <= os::layout::METASPACE.end, "the metaspace's address range is full");
+        let pages = start / COMMIT_STEP * COMMIT_STEP..(start + size).next_multiple_of(COMMIT_STEP);
+        self.reservation.commit(pages).expect("the system has no memory for the metaspace");
+        start..start + size
+    }
+}
+
+impl Chunks {
+    /// Chunks of a page or more start on a page, so that they can be given back. The gap is not lost.
+    fn carve(&mut self, size: usize) -> usize {
+        while !self.top.is_multiple_of(size.min(os::machine::page_size())) {
+            self.free[SMALLEST_CHUNK.ilog2() as usize].push(self.top);
+            self.top += SMALLEST_CHUNK;
+        }
+        self.top += size;
+        self.top - size
+    }
+}
+
+/// An arena: that of a class loader, or of one hidden class.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct ArenaId(u32);
+
+impl ArenaId {
+    /// The address of `size` zero bytes.
+    pub fn allocate(self, size: usize, align: usize) -> u32 {
+        let metaspace = &vm().metaspace;
+        let mut arena = metaspace.arenas.get(self.0).lock();
+        let mut start = arena.room.start.next_multiple_of(align);
+        if start == 0 || start + size > arena.room.end {
+            let usual = (SMALLEST_CHUNK << arena.chunks.len().min(16)).min(LARGEST_SHARED_CHUNK);
+            let chunk = metaspace.take_chunk(size.max(usual));
+            arena.chunks.push(chunk.clone());
+            start = chunk.start;
+            if chunk.len() - size < arena.room.len() {
+                return start as u32;
+            }
+            arena.room = chunk;
+        }
+        arena.room.start = start + size;
+        start as u32
+    }
+
+    /// Moves plain data into the arena.
+    pub fn store<T>(self, value: T) -> Meta<T> {
+        self.collect(std::iter::once(value)).pointer(0)
+    }
+
+    /// Moves a sequence of plain data into the arena.
+    pub fn collect<T>(self, values: impl ExactSizeIterator<Item = T>) -> MetaSlice<T> {
+        const { assert!(!std::mem::needs_drop::<T>(), "an arena runs no destructors") };
+        let capacity = values.len();
+        if capacity == 0 {
+            return MetaSlice::EMPTY;
+        }
+        let address = self.allocate(capacity * size_of::<T>(), align_of::<T>());
+        let start = ptr::with_exposed_provenance_mut::<T>(address as usize);
+        // SAFETY: there is room for `capacity` elements, and the slice covers only those that were written.
+        unsafe {
+            let written =
+                values.take(capacity).enumerate().map(|(i, value)| start.add(i).write(value)).count();
+            MetaSlice::new(address, written)
+        }
+    }
+
+    /// `len` zeroed elements.
+    pub fn zeroed<T: Zeroable>(self, len: usize) -> MetaSlice<T> {
+        // SAFETY: the memory is zero, which is a `T`.
+        unsafe { MetaSlice::new(self.allocate(len * size_of::<T>(), align_of::<T>()), len) }
+    }
+
+    /// Writes the body of a class into the arena.
+    pub(crate) fn body(self, parsed: &Parsed<'_>) -> Body<'static> {
+        let start = ptr::with_exposed_provenance_mut(self.allocate(parsed.size(), Body::ALIGNMENT) as usize);
+        // SAFETY: the memory is fresh, zeroed and this large.
+        parsed.write_to(unsafe { std::slice::from_raw_parts_mut(start, parsed.size()) })
+    }
+
+    /// Copies text of at most 65,535 bytes into the arena.
+    pub fn symbol(self, text: &[u8]) -> Symbol {
+        let length = u16::try_from(text.len()).expect("a symbol's length fits 16 bits").to_be_bytes();
+        let bytes = self.collect([&length[..], text].concat().into_iter());
+        // SAFETY: the bytes start with the length.
+        Symbol(unsafe { Meta::at(bytes.address()) })
+    }
+}

@@ -1,0 +1,56 @@
+//! The table through which a class finds its mirror, the `java.lang.Class` object.
+//!
+//! Mirrors are allocated in the old generation, so only a full collection reads or changes the table.
+
+use std::ptr;
+use std::sync::atomic::AtomicU32;
+
+use os::layout::MIRROR_TABLE;
+use os::{Account, Reservation};
+use parking_lot::Mutex;
+
+const COMMIT_STEP: usize = 64 << 10;
+
+pub(crate) struct MirrorTable {
+    reservation: Reservation,
+    cells: Mutex<Cells>,
+}
+
+struct Cells {
+    top: usize,
+    free: Vec<u32>,
+}
+
+impl MirrorTable {
+    pub(crate) fn new() -> Result<Self, os::MemoryError> {
+        let reservation = Reservation::at(MIRROR_TABLE, Account::Metaspace)?;
+        Ok(Self { reservation, cells: Mutex::new(Cells { top: MIRROR_TABLE.start, free: Vec::new() }) })
+    }
+
+    /// The address of an empty cell. The metaspace fills up long before the table can.
+    pub(crate) fn acquire(&self) -> u32 {
+        let mut cells = self.cells.lock();
+        cells.free.pop().unwrap_or_else(|| {
+            let address = cells.top;
+            if address.is_multiple_of(COMMIT_STEP) {
+                let pages = address..address + COMMIT_STEP;
+                self.reservation.commit(pages).expect("the system has no memory for the mirror table");
+            }
+            cells.top += size_of::<u32>();
+            address as u32
+        })
+    }
+
+    /// Takes back a cell that holds null.
+    pub(crate) fn release(&self, address: u32) {
+        self.cells.lock().free.push(address);
+    }
+}
+
+/// # Safety
+/// The address came from [`MirrorTable::acquire`].
+#[inline]
+pub(super) unsafe fn cell(address: u32) -> &'static AtomicU32 {
+    // SAFETY: the cell is committed, aligned and never unmapped.
+    unsafe { &*ptr::with_exposed_provenance(address as usize) }
+}

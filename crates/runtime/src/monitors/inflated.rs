@@ -1,0 +1,195 @@
+//! Monitors: locks that threads can sleep on.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
+
+use os::futex;
+use parking_lot::Mutex;
+
+use super::{LockWord, SPINS, unlocked_word};
+use crate::registry::Registry;
+use crate::threads::Stopped;
+use crate::threads::java_thread::Status;
+use crate::{Cx, Raw, Thread, WeakVisitor};
+
+static MONITORS: Registry<Monitor> = Registry::new();
+/// The indices of the monitors that objects point to.
+static IN_USE: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+/// Set beside the owner when a thread may be asleep on the lock.
+const SLEEPERS: u32 = 1 << 31;
+
+#[derive(Default)]
+pub(super) struct Monitor {
+    /// The owner's id, or zero. Threads sleep on this word.
+    lock: AtomicU32,
+    recursions: AtomicU32,
+    hash: AtomicU32,
+    /// The threads that are entering or waiting, and so keep the monitor from being deflated.
+    users: AtomicU32,
+    /// A weak reference.
+    object: AtomicU32,
+    waiters: Mutex<VecDeque<&'static Thread>>,
+}
+
+impl Monitor {
+    #[inline]
+    pub(super) fn at(index: u32) -> &'static Self {
+        MONITORS.get(index)
+    }
+
+    /// The object's monitor, made now if it has none. It stays the object's until the next safepoint.
+    pub(super) fn of(object: Raw<'_>) -> &'static Self {
+        loop {
+            let word = object.lock_word().load(Acquire);
+            let (owner, recursions, hash) = match LockWord::decode(word) {
+                LockWord::Inflated(monitor) => return monitor,
+                LockWord::Neutral => (0, 0, 0),
+                LockWord::Hashed(hash) => (0, 0, hash),
+                LockWord::Thin { owner, recursions } => (owner, recursions, 0),
+            };
+            let (index, monitor) = MONITORS.acquire(|_| Self::default());
+            monitor.lock.store(owner, Relaxed);
+            monitor.recursions.store(recursions, Relaxed);
+            monitor.hash.store(hash, Relaxed);
+            monitor.object.store(object.bits(), Relaxed);
+            if object.lock_word().compare_exchange(word, index << 2 | 2, AcqRel, Relaxed).is_ok() {
+                IN_USE.lock().push(index);
+                return monitor;
+            }
+            MONITORS.release(index);
+        }
+    }
+
+    #[inline]
+    pub(super) fn owner(&self) -> u32 {
+        self.lock.load(Relaxed) & !SLEEPERS
+    }
+
+    pub(super) fn hash(&self, fresh: impl FnOnce() -> u32) -> u32 {
+        if self.hash.load(Relaxed) == 0 {
+            let _ = self.hash.compare_exchange(0, fresh(), Relaxed, Relaxed);
+        }
+        self.hash.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn try_enter(&self, thread: u32) -> bool {
+        match self.owner() {
+            0 => self.lock.compare_exchange(0, thread, Acquire, Relaxed).is_ok(),
+            owner if owner == thread => {
+                self.recursions.store(self.recursions.load(Relaxed) + 1, Relaxed);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn enter(&self, cx: &mut Cx) {
+        let thread = cx.id();
+        if self.try_enter(thread) {
+            return;
+        }
+        self.users.fetch_add(1, Relaxed);
+        cx.with_status(Status::Blocked, |cx| cx.blocking(|| self.sleep_until_owned(thread)));
+        self.users.fetch_sub(1, Relaxed);
+    }
+
+    fn sleep_until_owned(&self, thread: u32) {
+        let mut spins = 0;
+        loop {
+            let word = self.lock.load(Relaxed);
+            if word == 0 {
+                // Others may still be asleep, and only the flag makes an exit wake them.
+                if self.lock.compare_exchange(0, thread | SLEEPERS, Acquire, Relaxed).is_ok() {
+                    return;
+                }
+            } else if spins < SPINS {
+                spins += 1;
+                std::hint::spin_loop();
+            } else if self.lock.compare_exchange(word, word | SLEEPERS, Relaxed, Relaxed).is_ok() {
+                futex::wait(&self.lock, word | SLEEPERS, None);
+                spins = 0;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn try_exit(&self, thread: u32) -> bool {
+        if self.owner() != thread {
+            return false;
+        }
+        match self.recursions.load(Relaxed) {
+            0 => self.release(),
+            recursions => self.recursions.store(recursions - 1, Relaxed),
+        }
+        true
+    }
+
+    fn release(&self) {
+        if self.lock.swap(0, Release) & SLEEPERS != 0 {
+            futex::wake_one(&self.lock);
+        }
+    }
+
+    /// Gives up the lock, waits, and takes it back. Says whether the thread was notified.
+    pub(super) fn wait(&self, cx: &mut Cx, limit: Option<Duration>) -> bool {
+        let thread = cx.thread();
+        let notified = &thread.signals.notified;
+        notified.store(false, SeqCst);
+        self.waiters.lock().push_back(thread);
+        self.users.fetch_add(1, Relaxed);
+        let recursions = self.recursions.swap(0, Relaxed);
+        let status = if limit.is_some() { Status::TimedWaiting } else { Status::Waiting };
+        cx.with_status(status, |cx| {
+            self.release();
+            cx.wait_until(limit, || notified.load(SeqCst))
+        });
+        // A thread that gives up leaves the queue at once, so that a notification goes to one that still waits.
+        if !notified.load(SeqCst) {
+            self.waiters.lock().retain(|waiter| waiter.id() != thread.id());
+        }
+        self.enter(cx);
+        self.recursions.store(recursions, Relaxed);
+        self.users.fetch_sub(1, Relaxed);
+        notified.load(SeqCst)
+    }
+
+    pub(super) fn notify(&self, count: usize) {
+        let mut waiters = self.waiters.lock();
+        let count = count.min(waiters.len());
+        for waiter in waiters.drain(..count) {
+            waiter.signals.notified.store(true, SeqCst);
+            waiter.wake();
+        }
+    }
+}
+
+/// Drops the monitors for which `keep` is false.
+fn retain(mut keep: impl FnMut(&Monitor) -> bool) {
+    IN_USE.lock().retain(|&index| {
+        let kept = keep(Monitor::at(index));
+        if !kept {
+            MONITORS.release(index);
+        }
+        kept
+    });
+}
+
+/// Gives each object whose monitor is idle its plain header back.
+pub(crate) fn deflate_idle(cx: &Cx, _world: &Stopped<'_>) {
+    retain(|monitor| {
+        let busy = monitor.users.load(Relaxed) != 0 || monitor.lock.load(Relaxed) != 0;
+        // SAFETY: each collection updates the reference, or drops the monitor.
+        if !busy && let Some(object) = unsafe { cx.raw(monitor.object.load(Relaxed)) } {
+            object.lock_word().store(unlocked_word(monitor.hash.load(Relaxed)), Relaxed);
+        }
+        busy
+    });
+}
+
+pub(crate) fn visit_weak_roots(visit: &mut WeakVisitor<'_>) {
+    retain(|monitor| crate::objects::update_atomic(&monitor.object, &mut *visit));
+}

@@ -1,0 +1,188 @@
+//! Locking, waiting and identity hashes: all that the second word of an object's header holds.
+//!
+//! | Low bits | The word holds |
+//! | --- | --- |
+//! | all zero | Nothing |
+//! | `1` | The identity hash, in the upper 31 bits |
+//! | `00` | A thin lock: the owner's id in the upper 24 bits, then how often it locked again |
+//! | `10` | The index of a [`Monitor`](inflated::Monitor) |
+//!
+//! An object gets a monitor when it is contended, waited on, locked very deeply, or both hashed and locked.
+//! Any thread may inflate a lock, so even its owner changes the word only by compare-and-swap. Idle monitors
+//! are deflated while the world is stopped.
+
+mod inflated;
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+pub(crate) use inflated::{deflate_idle, visit_weak_roots};
+
+use crate::{Cx, Handle, Raw, Result, throw};
+use inflated::Monitor;
+
+const OWNER_SHIFT: u32 = 8;
+const RECURSION: u32 = 1 << 2;
+const MAX_THIN_RECURSIONS: u32 = 63;
+/// How often a thread looks again at a lock before it goes to sleep.
+const SPINS: u32 = 40;
+
+#[derive(Clone, Copy)]
+enum LockWord {
+    Neutral,
+    Hashed(u32),
+    Thin { owner: u32, recursions: u32 },
+    Inflated(&'static Monitor),
+}
+
+impl LockWord {
+    #[inline]
+    fn decode(word: u32) -> Self {
+        match word & 3 {
+            0 if word == 0 => Self::Neutral,
+            0 => Self::Thin { owner: thin_lock_owner(word), recursions: (word >> 2) & MAX_THIN_RECURSIONS },
+            2 => Self::Inflated(Monitor::at(word >> 2)),
+            _ => Self::Hashed(word >> 1),
+        }
+    }
+}
+
+pub(crate) fn thin_lock_word(owner: u32) -> u32 {
+    owner << OWNER_SHIFT
+}
+
+pub(crate) fn thin_lock_owner(word: u32) -> u32 {
+    word >> OWNER_SHIFT
+}
+
+/// The lock word of an unlocked object with this hash, or with none.
+fn unlocked_word(hash: u32) -> u32 {
+    if hash == 0 { 0 } else { hash << 1 | 1 }
+}
+
+/// Locks the object if that takes no waiting. This is no safepoint.
+#[inline]
+pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
+    let cell = object.lock_word();
+    let Err(word) = cell.compare_exchange(0, cx.lock_word, Acquire, Acquire) else { return true };
+    match LockWord::decode(word) {
+        LockWord::Thin { owner, .. } if owner != cx.id() => false,
+        LockWord::Thin { recursions: ..MAX_THIN_RECURSIONS, .. }
+            if cell.compare_exchange(word, word + RECURSION, Relaxed, Relaxed).is_ok() =>
+        {
+            true
+        }
+        _ => Monitor::of(object).try_enter(cx.id()),
+    }
+}
+
+/// `monitorenter`.
+pub fn enter(cx: &mut Cx, object: Handle) {
+    for _ in 0..SPINS {
+        if try_enter(cx, cx.get(object)) {
+            return;
+        }
+        std::hint::spin_loop();
+    }
+    Monitor::of(cx.get(object)).enter(cx);
+}
+
+/// Unlocks the object once; `false` if the thread does not own it. This is no safepoint.
+#[inline]
+pub fn try_exit(cx: &Cx, object: Raw<'_>) -> bool {
+    let cell = object.lock_word();
+    let mut exchange = cell.compare_exchange(cx.lock_word, 0, Release, Acquire);
+    while let Err(word) = exchange {
+        match LockWord::decode(word) {
+            LockWord::Thin { owner, .. } if owner == cx.id() => {
+                exchange = cell.compare_exchange(word, word - RECURSION, Release, Acquire);
+            }
+            LockWord::Inflated(monitor) => return monitor.try_exit(cx.id()),
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// `monitorexit`.
+pub fn exit(cx: &mut Cx, object: Handle) -> Result<()> {
+    if try_exit(cx, cx.get(object)) { Ok(()) } else { not_owner(cx) }
+}
+
+fn not_owner<T>(cx: &mut Cx) -> Result<T> {
+    throw!(cx, IllegalMonitorStateException, "current thread is not owner")
+}
+
+/// Runs `work` with the object locked.
+pub fn synchronized<T>(cx: &mut Cx, object: Handle, work: impl FnOnce(&mut Cx) -> T) -> T {
+    enter(cx, object);
+    let result = work(cx);
+    // Only native code can have unlocked it already, and HotSpot lets that pass too.
+    try_exit(cx, cx.get(object));
+    result
+}
+
+/// `Thread.holdsLock`.
+pub fn is_owner(cx: &Cx, object: Raw<'_>) -> bool {
+    match LockWord::decode(object.lock_word().load(Acquire)) {
+        LockWord::Thin { owner, .. } => owner == cx.id(),
+        LockWord::Inflated(monitor) => monitor.owner() == cx.id(),
+        LockWord::Neutral | LockWord::Hashed(_) => false,
+    }
+}
+
+/// `Object.wait`.
+pub fn wait(cx: &mut Cx, object: Handle, limit: Option<Duration>) -> Result<()> {
+    if !is_owner(cx, cx.get(object)) {
+        return not_owner(cx);
+    }
+    let notified = Monitor::of(cx.get(object)).wait(cx, limit);
+    if !notified && cx.take_interrupt() { throw!(cx, InterruptedException) } else { Ok(()) }
+}
+
+/// `Object.notify`.
+pub fn notify(cx: &mut Cx, object: Handle) -> Result<()> {
+    notify_up_to(cx, object, 1)
+}
+
+/// `Object.notifyAll`.
+pub fn notify_all(cx: &mut Cx, object: Handle) -> Result<()> {
+    notify_up_to(cx, object, usize::MAX)
+}
+
+fn notify_up_to(cx: &mut Cx, object: Handle, count: usize) -> Result<()> {
+    let object = cx.get(object);
+    if !is_owner(cx, object) {
+        return not_owner(cx);
+    }
+    // Waiting inflates, so a thin lock has nobody to notify.
+    if let LockWord::Inflated(monitor) = LockWord::decode(object.lock_word().load(Acquire)) {
+        monitor.notify(count);
+    }
+    Ok(())
+}
+
+/// `System.identityHashCode`. This is no safepoint.
+#[inline]
+pub fn identity_hash(cx: &Cx, object: Raw<'_>) -> i32 {
+    let cell = object.lock_word();
+    loop {
+        match LockWord::decode(cell.load(Acquire)) {
+            LockWord::Hashed(hash) => return hash as i32,
+            LockWord::Neutral => {
+                drop(cell.compare_exchange(0, unlocked_word(next_hash(cx)), Relaxed, Relaxed))
+            }
+            _ => return Monitor::of(object).hash(|| next_hash(cx)) as i32,
+        }
+    }
+}
+
+/// 31 bits that are not all zero, from the thread's xorshift generator.
+fn next_hash(cx: &Cx) -> u32 {
+    let mut state = cx.hash_state.get();
+    state ^= state << 13;
+    state ^= state >> 17;
+    state ^= state << 5;
+    cx.hash_state.set(state);
+    (state >> 1).max(1)
+}

@@ -1,0 +1,109 @@
+//! What the runtime asks of the crates that run code.
+
+use std::ops::ControlFlow;
+
+use crate::frames::{Frame, FrameRecord};
+use crate::threads::Stopped;
+use crate::{Class, Cx, Handle, Method, Result, Slot, Value};
+
+/// Sees, and may update, a word that holds a reference or null.
+pub type RootVisitor<'a> = dyn FnMut(&mut u32) + 'a;
+
+/// Updates a word that holds a reference, and says whether its object is alive.
+pub type WeakVisitor<'a> = dyn FnMut(&mut u32) -> bool + 'a;
+
+/// The state from which the interpreter takes over a method that compiled code began.
+pub struct Resumption<'a> {
+    /// The method.
+    pub method: Method,
+    /// The instruction to go on from. With `throwing`, the one that threw.
+    pub bci: u32,
+    /// One value for each local slot, then one for each operand slot. Dead slots, and the second slot of a
+    /// `long` or `double`, are [`Value::Void`].
+    pub slots: &'a [Value],
+    /// The objects that the frame has locked, outermost first; a synchronized method's own comes first.
+    pub monitors: &'a [Handle],
+    /// Start by looking for a handler of the thread's pending exception.
+    pub throwing: bool,
+}
+
+/// Runs bytecode without compiling it.
+pub trait Engine: Sync {
+    /// Runs a method that has bytecode.
+    ///
+    /// # Safety
+    /// As for [`calls::invoke`](crate::calls::invoke).
+    unsafe fn interpret(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot>;
+
+    /// Runs the rest of a method, and releases its monitors as the method would have.
+    fn resume(&self, cx: &mut Cx, state: &Resumption<'_>) -> Result<Slot>;
+
+    /// The bytecode index that an interpreted frame is at.
+    fn bci(&self, frame: &FrameRecord) -> u32;
+
+    /// Visits the references in an interpreted frame.
+    ///
+    /// # Safety
+    /// The record is the start of one of this engine's frames, and its thread is stopped.
+    unsafe fn visit_roots(&self, frame: *mut FrameRecord, visit: &mut RootVisitor<'_>);
+
+    /// Forgets the classes that are [dying](crate::metaspace::ClassLink::is_dying); their memory goes next.
+    fn purge(&self, world: &Stopped<'_>);
+}
+
+/// Compiles hot methods, and knows the frames of the code that it made.
+pub trait Compiler: Sync {
+    /// The interpreter has counted enough calls or loop turns in `method` to ask for code.
+    fn method_is_hot(&self, cx: &mut Cx, method: Method);
+
+    /// The interpreter has counted enough turns of the loop at `bci`. Returns code that enters there, if
+    /// there is some yet, for [`enter_loop`](Self::enter_loop).
+    fn loop_is_hot(&self, cx: &mut Cx, method: Method, bci: u32) -> Option<u32>;
+
+    /// Runs the rest of `method` in code that [`loop_is_hot`](Self::loop_is_hot) has just returned. That code
+    /// takes over the frame's monitors.
+    ///
+    /// # Safety
+    /// `slots` holds the frame's locals, its operands, then its monitors' objects, outermost first. No
+    /// safepoint has passed since they or `code` were read, and the interpreted frame is off the chain.
+    unsafe fn enter_loop(&self, cx: &mut Cx, method: Method, code: u32, slots: *const Slot) -> Result<Slot>;
+
+    /// Calls a method through its entry, with the compiled convention.
+    ///
+    /// # Safety
+    /// As for [`calls::invoke`](crate::calls::invoke).
+    unsafe fn call(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot>;
+
+    /// Reports the Java frames of the compiled code under `record`, inlined ones included, innermost first.
+    fn walk(&self, record: &FrameRecord, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()>;
+
+    /// Visits the references in the compiled frames under `record`, and the constants of their code.
+    ///
+    /// # Safety
+    /// The record's thread is stopped.
+    unsafe fn visit_frame_roots(&self, record: &FrameRecord, visit: &mut RootVisitor<'_>);
+
+    /// Visits the strong references that the compiler holds outside any frame.
+    fn visit_roots(&self, world: &Stopped<'_>, visit: &mut RootVisitor<'_>);
+
+    /// Visits its weak references. The runtime keeps the classes of the methods in all frames alive.
+    fn visit_weak_roots(&self, world: &Stopped<'_>, kind: heap::Collection, visit: &mut WeakVisitor<'_>);
+
+    /// `class` has been recorded in its supertypes and in the methods that it overrides. It has no instance yet.
+    fn class_added(&self, cx: &mut Cx, class: Class);
+
+    /// The target of a `CallSite` has been replaced.
+    fn call_site_changed(&self, cx: &mut Cx, site: Handle);
+
+    /// Forgets the classes that are [dying](crate::metaspace::ClassLink::is_dying); their memory goes next.
+    fn purge(&self, world: &Stopped<'_>);
+}
+
+/// Runs methods that are declared `native`.
+pub trait Natives: Sync {
+    /// Binds the method if need be, and runs it in a [native frame](Cx::in_native_frame).
+    ///
+    /// # Safety
+    /// As for [`calls::invoke`](crate::calls::invoke).
+    unsafe fn call(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot>;
+}

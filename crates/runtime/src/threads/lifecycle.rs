@@ -1,0 +1,183 @@
+//! Attaching, starting and ending threads.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use os::futex;
+
+use super::java_thread::{self, Status};
+use super::{Cx, Thread, safepoint, stack};
+use crate::registry::Registry;
+use crate::{Handle, KnownMethod, Result, args, monitors, throw, vm};
+
+static RECORDS: Registry<Thread> = Registry::new();
+/// How many live threads keep the VM from exiting.
+static NON_DAEMONS: AtomicU32 = AtomicU32::new(0);
+
+static RUN: KnownMethod = KnownMethod::new("java/lang/Thread", "run", "()V");
+static EXIT: KnownMethod = KnownMethod::new("java/lang/Thread", "exit", "()V");
+static DISPATCH_UNCAUGHT: KnownMethod =
+    KnownMethod::new("java/lang/Thread", "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+
+/// A thread's own stack size is raised to this.
+const SMALLEST_STACK: usize = 128 << 10;
+
+/// Adds a thread that does not run yet. The caller is not attached, or is blocking.
+fn enlist() -> &'static Thread {
+    let thread = RECORDS.acquire(Thread::new).1;
+    thread.status.store(safepoint::SAFE, Relaxed);
+    vm().threads.lock().push(thread);
+    thread
+}
+
+/// Removes a thread that does not run any more. The caller is not attached, or is blocking.
+fn delist(thread: &'static Thread) {
+    let mut threads = vm().threads.lock();
+    threads.retain(|other| other.id() != thread.id());
+    thread.handles.clear();
+    thread.interpreter_locks.clear();
+    for root in [&thread.exception, &thread.java_thread, &thread.scoped_value_cache] {
+        root.set(0);
+    }
+    RECORDS.release(thread.id() - 1);
+}
+
+fn begin(thread: &'static Thread) -> &'static mut Cx {
+    Thread::set_current(Some(thread));
+    // A safepoint that ends restores the stack limit, so it is set while none is under way.
+    let threads = vm().threads.lock();
+    thread.adopt_current_stack();
+    drop(threads);
+    // SAFETY: this is the thread's first context.
+    let cx = unsafe { Cx::of(thread) };
+    cx.enter_vm();
+    cx
+}
+
+/// Makes the calling thread known to the VM. It has no `java.lang.Thread` until it [adopts](adopt) one.
+pub fn attach() -> &'static mut Cx {
+    assert!(Thread::current().is_none(), "the thread is attached already");
+    begin(enlist())
+}
+
+/// Undoes [`attach`].
+pub fn detach(cx: &'static mut Cx) {
+    let thread = cx.thread();
+    cx.retire_tlab();
+    // SAFETY: the context is consumed.
+    unsafe { cx.leave_vm() };
+    Thread::set_current(None);
+    delist(thread);
+}
+
+/// Makes a `java.lang.Thread` that `construct` will initialise the calling thread's own.
+pub fn adopt(cx: &mut Cx, thread: Handle, construct: impl FnOnce(&mut Cx) -> Result<()>) -> Result<()> {
+    cx.set_java_thread(thread);
+    java_thread::set_native(cx.get(thread), Some(cx.thread()));
+    construct(cx)?;
+    come_alive(cx, thread);
+    Ok(())
+}
+
+fn come_alive(cx: &Cx, thread: Handle) {
+    java_thread::set_status(cx.get(thread), Status::Runnable);
+    if !java_thread::is_daemon(cx.get(thread)) {
+        NON_DAEMONS.fetch_add(1, SeqCst);
+    }
+}
+
+fn stop_counting(cx: &Cx, thread: Handle) {
+    if !java_thread::is_daemon(cx.get(thread)) && NON_DAEMONS.fetch_sub(1, SeqCst) == 1 {
+        futex::wake_all(&NON_DAEMONS);
+    }
+}
+
+/// A builder for a system thread with room for a Java stack of `size`; zero asks for `-Xss`.
+pub fn system_thread(name: &str, size: usize, flags: &options::Flags) -> std::thread::Builder {
+    let size = if size == 0 { flags.thread_stack_size } else { size };
+    let builder = std::thread::Builder::new().name(name.replace('\0', " "));
+    builder.stack_size(stack::system_size(size.max(SMALLEST_STACK)))
+}
+
+/// `Thread.start`: calls the thread's `run` method on a new system thread.
+pub fn start(cx: &mut Cx, thread: Handle) -> Result<()> {
+    start_with(cx, thread, |cx, thread| RUN.call(cx, args![thread]).map(drop))
+}
+
+/// Starts a `java.lang.Thread` whose work is `body`.
+pub fn start_with(
+    cx: &mut Cx,
+    thread: Handle,
+    body: impl FnOnce(&mut Cx, Handle) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let native = cx.blocking(enlist);
+    let object = cx.get(thread);
+    native.java_thread.set(object.bits());
+    java_thread::set_native(object, Some(native));
+    come_alive(cx, thread);
+    let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), &vm().flags);
+    let spawned = cx.blocking(|| {
+        builder.spawn(move || {
+            let cx = begin(native);
+            let thread = cx.root(cx.java_thread().expect("the starter set it"));
+            // An exception stays pending, for `end`.
+            let _ = body(cx, thread);
+            end(cx);
+            detach(cx);
+        })
+    });
+    if spawned.is_err() {
+        java_thread::set_native(cx.get(thread), None);
+        java_thread::set_status(cx.get(thread), Status::Terminated);
+        stop_counting(cx, thread);
+        cx.blocking(|| delist(native));
+        return throw!(
+            cx,
+            OutOfMemoryError,
+            "unable to create native thread: possibly out of memory or process/resource limits reached"
+        );
+    }
+    Ok(())
+}
+
+/// Ends the calling thread's `java.lang.Thread`: reports its pending exception and wakes those who join it.
+pub fn end(cx: &mut Cx) {
+    let Some(thread) = cx.java_thread().map(|thread| cx.root(thread)) else { return };
+    if let Some(uncaught) = cx.take_exception()
+        && DISPATCH_UNCAUGHT.call(cx, args![thread, uncaught]).is_err()
+    {
+        let class = cx.take_exception().map(|second| cx.get(second).class().to_string()).unwrap_or_default();
+        let name = java_thread::name(cx.get(thread));
+        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+    }
+    if EXIT.call(cx, args![thread]).is_err() {
+        cx.take_exception();
+    }
+    monitors::synchronized(cx, thread, |cx| {
+        java_thread::set_status(cx.get(thread), Status::Terminated);
+        java_thread::set_native(cx.get(thread), None);
+        monitors::notify_all(cx, thread).expect("the thread holds the lock");
+    });
+    stop_counting(cx, thread);
+    cx.java_thread.set(0);
+}
+
+/// Waits until only daemon threads are alive.
+pub fn wait_for_non_daemons(cx: &mut Cx) {
+    cx.blocking(|| {
+        while let alive @ 1.. = NON_DAEMONS.load(SeqCst) {
+            futex::wait(&NON_DAEMONS, alive, None);
+        }
+    });
+}
+
+/// The `java.lang.Thread` of every live thread.
+pub fn all_java_threads(cx: &mut Cx) -> Vec<Handle> {
+    cx.stop_the_world(|cx, world| {
+        let objects = world.threads().iter().filter_map(|thread| cx.java_thread_of(thread));
+        objects
+            .filter(|&object| java_thread::native_of(object).is_some())
+            .map(|object| cx.root(object))
+            .collect()
+    })
+}

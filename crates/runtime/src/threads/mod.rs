@@ -1,0 +1,12 @@
+//! Threads: their state, their life, their waits, and stopping them all.
+
+mod context;
+pub mod java_thread;
+pub mod lifecycle;
+mod safepoint;
+mod stack;
+pub mod waiting;
+
+pub use context::{Cx, Thread};
+pub use safepoint::Stopped;
+pub(crate) use safepoint::ThreadList;

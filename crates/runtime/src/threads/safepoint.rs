@@ -1,0 +1,103 @@
+//! Stopping every thread at a point where its references are known.
+//!
+//! One word per thread carries the protocol. The thread sets `SAFE` while it is in native code or blocked, and
+//! so cannot touch the heap. The thread that stops the world
+//! 1. takes the thread list, which also keeps out other such threads,
+//! 2. sets `REQUESTED` on each thread and raises its stack limit, so that polls and calls notice,
+//! 3. waits until each is `SAFE`, does its work, and clears the requests.
+//!
+//! A thread leaves `SAFE` only by a compare-and-swap that fails while `REQUESTED` is set.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use os::futex;
+use parking_lot::Mutex;
+
+use super::{Cx, Thread};
+use crate::vm;
+
+pub(super) const SAFE: u32 = 1;
+const REQUESTED: u32 = 2;
+
+/// The attached threads. Only a `SAFE` thread waits for this lock.
+pub(crate) type ThreadList = Mutex<Vec<&'static Thread>>;
+
+/// Proof that every other thread is stopped.
+pub struct Stopped<'a> {
+    threads: &'a [&'static Thread],
+}
+
+impl Stopped<'_> {
+    /// Every attached thread, the calling one included.
+    pub fn threads(&self) -> &[&'static Thread] {
+        self.threads
+    }
+}
+
+impl Cx {
+    /// Whether another thread is waiting for this one to reach a safepoint.
+    #[inline]
+    pub fn safepoint_requested(&self) -> bool {
+        self.status.load(Relaxed) != 0
+    }
+
+    /// A safepoint: stops here if another thread has asked.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self.safepoint_requested() {
+            self.blocking(|| ());
+        }
+    }
+
+    /// Runs something that may wait, and that does not touch the heap, without holding up safepoints.
+    #[inline]
+    pub fn blocking<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        // SAFETY: `wait` cannot reach this context, which is borrowed.
+        unsafe { self.leave_vm() };
+        let result = wait();
+        self.enter_vm();
+        result
+    }
+
+    /// Lets safepoints pass without this thread.
+    ///
+    /// # Safety
+    /// The context is not used until [`enter_vm`](Self::enter_vm).
+    #[inline]
+    pub unsafe fn leave_vm(&mut self) {
+        if self.status.fetch_add(SAFE, AcqRel) != 0 {
+            futex::wake_all(&self.status);
+        }
+    }
+
+    /// Comes back after [`leave_vm`](Self::leave_vm), first waiting out any safepoint.
+    #[inline]
+    pub fn enter_vm(&mut self) {
+        while let Err(status) = self.status.compare_exchange(SAFE, 0, Acquire, Relaxed) {
+            assert!(status & SAFE != 0, "the thread is in the VM already");
+            futex::wait(&self.status, status, None);
+        }
+    }
+
+    /// Runs `work` while every other thread is stopped. `work` must not allocate Java objects or run Java code.
+    pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
+        let threads = self.blocking(|| vm().threads.lock());
+        let others = || threads.iter().filter(|thread| thread.id() != self.id());
+        for thread in others() {
+            thread.status.fetch_or(REQUESTED, AcqRel);
+            thread.stack_limit.store(usize::MAX, Relaxed);
+        }
+        for thread in others() {
+            while thread.status.load(Acquire) == REQUESTED {
+                futex::wait(&thread.status, REQUESTED, None);
+            }
+        }
+        let result = work(self, &Stopped { threads: &threads });
+        for thread in others() {
+            thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
+            thread.status.fetch_and(!REQUESTED, AcqRel);
+            futex::wake_all(&thread.status);
+        }
+        result
+    }
+}

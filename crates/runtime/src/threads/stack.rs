@@ -1,0 +1,58 @@
+//! The bounds of a thread's stack.
+//!
+//! Interpreted, compiled and native frames share the one stack that the system gave the thread. Java code
+//! checks a limit on entry to each method; the room below that limit is for C code and for the VM itself.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Cx, Thread};
+use crate::{Result, exceptions};
+
+/// Room kept below the limit. HotSpot promises native methods 80 KiB.
+pub(super) const HEADROOM: usize = 160 << 10;
+
+/// The system stack for a Java stack of `size`. Our interpreted frames are larger than HotSpot's, and a
+/// program must reach the depth that it does there. Pages that are never reached cost nothing.
+pub(super) fn system_size(size: usize) -> usize {
+    size.saturating_mul(2).saturating_add(HEADROOM)
+}
+
+impl Thread {
+    pub(super) fn adopt_current_stack(&self) {
+        let bounds = os::stack::current_bounds();
+        let limit = bounds.start + HEADROOM.min(bounds.len() * 3 / 4);
+        self.true_stack_limit.store(limit, Relaxed);
+        self.stack_limit.store(limit, Relaxed);
+    }
+}
+
+impl Cx {
+    /// Whether code with the stack pointer at `address` must call [`check_stack_at`](Self::check_stack_at).
+    #[inline]
+    pub fn is_past_stack_limit(&self, address: usize) -> bool {
+        address < self.stack_limit.load(Relaxed)
+    }
+
+    /// A safepoint that throws `StackOverflowError` if the stack may not grow to `address`.
+    pub fn check_stack_at(&mut self, address: usize) -> Result<()> {
+        self.poll();
+        if self.would_overflow(address) { Err(exceptions::stack_overflow(self)) } else { Ok(()) }
+    }
+
+    /// Whether the stack may not grow to `address`. This is no safepoint.
+    #[inline]
+    pub fn would_overflow(&self, address: usize) -> bool {
+        address < self.true_stack_limit.load(Relaxed)
+    }
+
+    /// Throws `StackOverflowError` if the stack is full. Recursive work in the VM calls this.
+    #[inline]
+    pub fn check_stack(&mut self) -> Result<()> {
+        let here = 0_u8;
+        if self.would_overflow((&raw const here).addr()) {
+            Err(exceptions::stack_overflow(self))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The one virtual machine of the process.
+
+use std::sync::OnceLock;
+
+use heap::Heap;
+use options::{CommandLine, Flags};
+
+use crate::loading::{self, BootSource, CoreClasses};
+use crate::metaspace::Metaspace;
+use crate::metaspace::mirror_table::MirrorTable;
+use crate::threads::{ThreadList, lifecycle};
+use crate::{Compiler, Cx, Engine, Natives, collection, exceptions};
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+/// The parts of the VM that run code.
+pub struct Services {
+    /// Runs bytecode.
+    pub engine: &'static dyn Engine,
+    /// Runs native methods.
+    pub natives: &'static dyn Natives,
+    /// Compiles hot methods, unless it is turned off.
+    pub compiler: Option<&'static dyn Compiler>,
+}
+
+/// Why the VM cannot start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// The heap's settings cannot be met.
+    #[error(transparent)]
+    Heap(#[from] heap::HeapError),
+    /// The address space has no room for the VM.
+    #[error(transparent)]
+    Memory(#[from] os::MemoryError),
+    /// The JDK's `lib/modules` is missing or damaged.
+    #[error("cannot read the JDK's class library: {0}")]
+    Image(#[from] std::io::Error),
+    /// The first classes threw an exception.
+    #[error("{0}")]
+    Thrown(String),
+}
+
+/// The VM's global state.
+pub struct Vm {
+    /// How the VM was started.
+    pub command_line: &'static CommandLine,
+    /// The command line's flags.
+    pub flags: &'static Flags,
+    /// The Java heap.
+    pub heap: Heap,
+    /// The memory of classes.
+    pub metaspace: Metaspace,
+    /// Where the boot loader finds classes.
+    pub boot_source: BootSource,
+    /// Runs bytecode.
+    pub engine: &'static dyn Engine,
+    /// Runs native methods.
+    pub natives: &'static dyn Natives,
+    /// Compiles hot methods, unless it is turned off.
+    pub compiler: Option<&'static dyn Compiler>,
+    pub(crate) mirrors: MirrorTable,
+    pub(crate) threads: ThreadList,
+    pub(crate) core_classes: OnceLock<CoreClasses>,
+    /// Set once the heap knows the layout of references.
+    collectable: OnceLock<()>,
+}
+
+/// The VM. Panics before [`Vm::start`].
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has not started")
+}
+
+impl Vm {
+    /// Makes the VM, attaches the calling thread, and loads the classes that the runtime itself needs. The
+    /// class library is not booted: the thread has no `java.lang.Thread` yet.
+    pub fn start(
+        command_line: &'static CommandLine,
+        services: Services,
+    ) -> Result<&'static mut Cx, StartError> {
+        let Services { engine, natives, compiler } = services;
+        let flags = &command_line.flags;
+        let vm = Self {
+            command_line,
+            flags,
+            heap: Heap::new(heap_config(flags))?,
+            metaspace: Metaspace::new()?,
+            boot_source: BootSource::open(command_line)?,
+            engine,
+            natives,
+            compiler,
+            mirrors: MirrorTable::new()?,
+            threads: ThreadList::default(),
+            core_classes: OnceLock::new(),
+            collectable: OnceLock::new(),
+        };
+        assert!(VM.set(vm).is_ok(), "a process has one VM");
+        let cx = lifecycle::attach();
+        let started = cx.scope(|cx| {
+            loading::genesis(cx)?;
+            collection::start(cx)?;
+            self::vm().collectable.get_or_init(|| ());
+            exceptions::preallocate(cx)
+        });
+        match started {
+            Ok(()) => Ok(cx),
+            Err(_) => Err(StartError::Thrown(
+                cx.exception().map(exceptions::backtrace::describe).unwrap_or_default(),
+            )),
+        }
+    }
+
+    /// The VM, if it has started.
+    pub fn try_get() -> Option<&'static Self> {
+        VM.get()
+    }
+
+    /// The classes that everything else needs.
+    #[inline]
+    pub fn classes(&self) -> &CoreClasses {
+        self.core_classes.get().expect("the first classes are loaded")
+    }
+
+    /// The compiler, for a caller that has met its code.
+    #[inline]
+    pub fn expect_compiler(&self) -> &'static dyn Compiler {
+        self.compiler.expect("compiled code has a compiler")
+    }
+
+    /// The number of processors that the VM reports and plans for.
+    pub fn processors(&self) -> usize {
+        usize::try_from(self.flags.active_processor_count)
+            .ok()
+            .filter(|&n| n > 0)
+            .unwrap_or_else(os::machine::processors)
+    }
+
+    pub(crate) fn can_collect(&self) -> bool {
+        self.collectable.get().is_some()
+    }
+}
+
+fn heap_config(flags: &Flags) -> heap::Config {
+    let given = |size: usize| (size != 0).then_some(size);
+    let defaults = heap::Config::default();
+    heap::Config {
+        max_size: given(flags.max_heap_size).unwrap_or(defaults.max_size.max(flags.initial_heap_size)),
+        initial_size: flags.initial_heap_size,
+        young_size: given(flags.new_size),
+        max_young_size: given(flags.max_new_size),
+        new_ratio: flags.new_ratio,
+        survivor_ratio: flags.survivor_ratio,
+        max_tenuring_threshold: flags.max_tenuring_threshold,
+        pretenure_size: flags.pretenure_size_threshold,
+        use_tlab: flags.stress_gc_every == 0,
+        soft_reference_ms_per_mib: flags.soft_ref_lru_policy_ms_per_mb,
+        verify: flags.verify_heap,
+        ..defaults
+    }
+}
