@@ -1,0 +1,5 @@
+//! Natives of `java.lang.invoke`, and of stack walking.
+
+use crate::builtin::Builtin;
+
+pub(crate) static CLASSES: &[&[Builtin]] = &[];

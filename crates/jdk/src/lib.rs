@@ -1,0 +1,14 @@
+//! What the JDK's class library needs of a virtual machine: its boot order, and its `native` methods.
+//!
+//! A native method that the VM must supply, or whose C body would only forward to the VM, is bound straight to
+//! a Rust function, in a file named for its class. The others run the JDK's own C code, through `jni`.
+
+mod binding;
+mod builtin;
+
+mod invoke;
+mod lang;
+mod misc;
+mod reflect;
+
+pub use binding::JdkNatives;
