@@ -170,7 +170,6 @@ impl Host for Roots<'_> {
         }
         objects::visit_strong_globals(visit);
         objects::update_atomic(&PENDING_REFERENCES, &mut *visit);
-        vm().compiler.inspect(|compiler| compiler.visit_roots(self.0, visit));
     }
 
     fn old_roots(&mut self, visit: &mut RootVisitor<'_>) {

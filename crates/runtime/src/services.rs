@@ -53,19 +53,22 @@ pub trait Engine: Sync {
 
 /// Compiles hot methods, and knows the frames of the code that it made.
 pub trait Compiler: Sync {
-    /// The interpreter has counted enough calls or loop turns in `method` to ask for code.
+    /// The interpreter has run another 128 calls of `method`, or under `-Xcomp` is about to run the first.
+    /// The compiler decides when that is enough.
     fn method_is_hot(&self, cx: &mut Cx, method: Method);
 
-    /// The interpreter has counted enough turns of the loop at `bci`. Returns code that enters there, if
-    /// there is some yet, for [`enter_loop`](Self::enter_loop).
-    fn loop_is_hot(&self, cx: &mut Cx, method: Method, bci: u32) -> Option<u32>;
+    /// The interpreter has run another 1024 loop turns in `method`, and is at the loop header `bci`, with no
+    /// operands and this many `locks`. Returns code that enters there, if there is some yet, for
+    /// [`enter_loop`](Self::enter_loop).
+    fn loop_is_hot(&self, cx: &mut Cx, method: Method, bci: u32, locks: u16) -> Option<u32>;
 
     /// Runs the rest of `method` in code that [`loop_is_hot`](Self::loop_is_hot) has just returned. That code
     /// takes over the frame's monitors.
     ///
     /// # Safety
-    /// `slots` holds the frame's locals, its operands, then its monitors' objects, outermost first. No
-    /// safepoint has passed since they or `code` were read, and the interpreted frame is off the chain.
+    /// `slots` holds the frame's locals and then its monitors' objects, outermost first. No safepoint has
+    /// passed since they or `code` were read, and the interpreted frame is off the chain. The interpreter
+    /// returns the outcome as the method's own, without a safepoint.
     unsafe fn enter_loop(&self, cx: &mut Cx, method: Method, code: u32, slots: *const Slot) -> Result<Slot>;
 
     /// Calls a method through its entry, with the compiled convention.
@@ -83,10 +86,7 @@ pub trait Compiler: Sync {
     /// The record's thread is stopped.
     unsafe fn visit_frame_roots(&self, record: &FrameRecord, visit: &mut RootVisitor<'_>);
 
-    /// Visits the strong references that the compiler holds outside any frame.
-    fn visit_roots(&self, world: &Stopped<'_>, visit: &mut RootVisitor<'_>);
-
-    /// Visits its weak references. The runtime keeps the classes of the methods in all frames alive.
+    /// Visits the references that it holds outside any frame, all of which are weak.
     fn visit_weak_roots(&self, world: &Stopped<'_>, kind: heap::Collection, visit: &mut WeakVisitor<'_>);
 
     /// `class` has been recorded in its supertypes and in the methods that it overrides. It has no instance yet.

@@ -57,6 +57,8 @@ flags! {
 
     /// Print a line for each compilation.
     PrintCompilation as print_compilation: bool = false;
+    /// Name compiled code for `perf`, in /tmp/perf-PID.map.
+    WritePerfMap as write_perf_map: bool = false;
     /// Print a line for each collection (-verbose:gc).
     PrintGC as print_gc: bool = false;
     /// Print a line for each class loaded (-verbose:class).

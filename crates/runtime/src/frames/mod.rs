@@ -20,6 +20,8 @@ pub enum FrameKind {
     Native,
     /// A run of the [`Compiler`](crate::Compiler)'s frames.
     Compiled,
+    /// A method that deoptimisation will resume when its inlined callee ends. The position is its bytecode index.
+    Waiting,
 }
 
 /// A link in a thread's chain of frames. It lives on that thread's stack.
@@ -29,7 +31,7 @@ pub struct FrameRecord {
     pub previous: *mut FrameRecord,
     /// The interpreter's program counter, or the frame pointer from which compiled frames are found.
     pub position: usize,
-    /// The running method; `None` for compiled frames.
+    /// The running method. In a record of compiled frames, it is the compiler's to use.
     pub method: Option<Method>,
     /// Whose frame it is.
     pub kind: FrameKind,
@@ -75,6 +77,13 @@ impl Cx {
     pub unsafe fn push_frame(&self, record: *mut FrameRecord) {
         // SAFETY: the caller vouches for the record.
         unsafe { (*record).previous = self.top_frame.replace(record) };
+    }
+
+    /// The newest record on the chain.
+    #[inline]
+    pub fn top_record(&self) -> Option<&FrameRecord> {
+        // SAFETY: a record is valid while it is on the chain.
+        unsafe { self.top_frame.get().as_ref() }
     }
 
     /// Takes the newest record off the chain.
@@ -159,7 +168,9 @@ impl Thread {
                 (FrameKind::Interpreted, Some(method)) => {
                     visit(Frame { method, bci: vm().engine.bci(record) })
                 }
-                (FrameKind::Native, Some(method)) => visit(Frame { method, bci: 0 }),
+                (FrameKind::Native | FrameKind::Waiting, Some(method)) => {
+                    visit(Frame { method, bci: record.position as u32 })
+                }
                 _ => vm().expect_compiler().walk(record, &mut visit),
             }
         });
@@ -173,7 +184,7 @@ impl Thread {
                 match (*record).kind {
                     FrameKind::Interpreted => vm().engine.visit_roots(record, visit),
                     FrameKind::Compiled => vm().expect_compiler().visit_frame_roots(&*record, visit),
-                    FrameKind::Native => {}
+                    FrameKind::Native | FrameKind::Waiting => {}
                 }
             }
         }
