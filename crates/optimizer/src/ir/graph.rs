@@ -106,6 +106,25 @@ impl Terminator {
             _ => None,
         }
     }
+
+    /// Replaces the value that it uses.
+    pub(crate) fn map_operand(&mut self, map: impl FnOnce(Value) -> Value) {
+        if let Terminator::Branch { condition: value, .. }
+        | Terminator::Switch { key: value, .. }
+        | Terminator::Return(Some(value))
+        | Terminator::Unwind(value) = self
+        {
+            *value = map(*value);
+        }
+    }
+
+    /// The state at which it leaves for the interpreter, if it does.
+    pub fn state(&self) -> Option<StateId> {
+        match *self {
+            Terminator::Deoptimize { state, .. } => Some(state),
+            _ => None,
+        }
+    }
 }
 
 /// A basic block's contents.
@@ -235,6 +254,14 @@ impl Graph {
     pub fn as_constant(&self, value: Value) -> Option<Constant> {
         match self[value].op {
             Op::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The `int` that a value is, if it is a constant one.
+    pub fn as_int(&self, value: Value) -> Option<i32> {
+        match self[value].op {
+            Op::Const(Constant::Int(number)) => Some(number),
             _ => None,
         }
     }

@@ -23,18 +23,23 @@
 //! [`FrameState::catches`], the frame is deoptimised and the interpreter delivers the exception.
 //! Otherwise the frame is simply unwound.
 
+mod cfg;
 mod graph;
 mod op;
+mod print;
 mod routine;
 mod state;
+mod verify;
 
+pub(crate) use cfg::Dominators;
 pub use graph::{Block, BlockData, Graph, Inst, Terminator, Value};
 pub use op::{
     Access, Atomic, Binary, Callee, Cond, Constant, Convert, Fence, Kind, Op, Order, Place, SubtypeTest,
     Type, Unary,
 };
-pub use routine::{Leaf, Routine};
+pub use routine::{Leaf, LeafEffect, Routine};
 pub use state::{FrameState, Reason, Resume, Site, StateId, VirtualField, VirtualObject, VirtualShape};
+pub use verify::verify;
 
 /// Defines a dense 32-bit index type.
 macro_rules! index {

@@ -1,8 +1,9 @@
 //! Operations, and the types of their operands.
 
+use classfile::BasicType;
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, Leaf, MethodId, ObjectId, Routine, Site};
+use super::{ClassId, Leaf, LeafEffect, MethodId, ObjectId, Routine, Site};
 
 /// The machine type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +32,17 @@ impl Type {
         }
     }
 
+    /// The type in which the operand stack holds a value.
+    pub(crate) fn of(kind: classfile::Kind) -> Type {
+        match kind {
+            classfile::Kind::Int => Type::Int,
+            classfile::Kind::Long => Type::Long,
+            classfile::Kind::Float => Type::Float,
+            classfile::Kind::Double => Type::Double,
+            classfile::Kind::Reference => Type::Ref,
+        }
+    }
+
     /// Whether this is `Float` or `Double`.
     pub fn is_float(self) -> bool {
         matches!(self, Type::Float | Type::Double)
@@ -53,6 +65,22 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// How a Java type is stored; `None` for `void`.
+    pub fn of(basic: BasicType) -> Option<Kind> {
+        Some(match basic {
+            BasicType::Boolean => Kind::Boolean,
+            BasicType::Byte => Kind::Byte,
+            BasicType::Char => Kind::Char,
+            BasicType::Short => Kind::Short,
+            BasicType::Int => Kind::Int,
+            BasicType::Long => Kind::Long,
+            BasicType::Float => Kind::Float,
+            BasicType::Double => Kind::Double,
+            BasicType::Reference => Kind::Ref,
+            BasicType::Void => return None,
+        })
+    }
+
     /// The type of a loaded value.
     pub fn ty(self) -> Type {
         match self {
@@ -125,7 +153,7 @@ impl Constant {
 }
 
 /// An operation whose one operand has the type of its result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     /// Negation, of an integer or a float.
     Neg,
@@ -150,7 +178,7 @@ pub enum Unary {
 }
 
 /// An operation whose operands have the type of its result, except that a shift count is an `Int`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binary {
     /// Addition.
     Add,
@@ -246,7 +274,7 @@ impl Place {
 }
 
 /// How an access is ordered with other accesses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
     /// A plain load of something that does not change once its holder is published.
     Immutable,
@@ -269,10 +297,26 @@ pub struct Access {
     pub kind: Kind,
     /// How it is ordered.
     pub order: Order,
+    /// Tells fields at one offset apart: accesses whose tags differ touch different memory.
+    pub tag: u16,
+}
+
+impl Access {
+    /// An access to memory that is not a Java field.
+    pub fn new(place: Place, kind: Kind, order: Order) -> Access {
+        Access { place, kind, order, tag: 0 }
+    }
+
+    /// Whether the two may touch the same memory, given the same address operands or unknown ones.
+    pub fn may_alias(self, other: Access) -> bool {
+        self.place == Place::Raw
+            || other.place == Place::Raw
+            || (self.place, self.kind, self.tag) == (other.place, other.kind, other.tag)
+    }
 }
 
 /// A sequentially consistent update of an `Int`, `Long` or `Ref`. It marks the card of a reference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Atomic {
     /// `[address.., expected, new]`: gives the value found.
     CompareExchange,
@@ -283,7 +327,7 @@ pub enum Atomic {
 }
 
 /// A memory barrier. Only `Full` needs an instruction on x86-64.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fence {
     /// Earlier loads come before all later accesses.
     Acquire,
@@ -296,7 +340,7 @@ pub enum Fence {
 }
 
 /// How to find whether one class is a subtype of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SubtypeTest {
     /// The supertype is a class at this depth of the display.
     Display(u8),
@@ -369,7 +413,7 @@ pub enum Op {
     },
     /// An atomic update.
     Atomic(Atomic, Access),
-    /// A memory barrier.
+    /// A memory barrier. An argument, if it has one, is the only object whose stores it must order.
     Fence(Fence),
     /// `[object]`: does nothing, but keeps the object reachable up to here.
     KeepAlive,
@@ -401,9 +445,7 @@ pub enum Op {
         /// What to blame if it is not.
         site: Site,
     },
-    /// On method entry: checks for stack overflow and for a safepoint request. May throw.
-    CheckStack,
-    /// In a loop: checks for a safepoint request.
+    /// First in a loop header: checks for a safepoint request.
     Poll,
     /// In quick code, on entry and in loops: counts towards a full compilation.
     Tick,
@@ -417,12 +459,35 @@ impl Op {
 
     /// Whether the instruction may end with an exception.
     pub fn can_throw(self) -> bool {
-        matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Call(_) | Op::Runtime(_) | Op::CheckStack)
+        matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Call(_) | Op::Runtime(_))
     }
 
     /// Whether the instruction needs a frame state.
     pub fn has_state(self) -> bool {
         self.is_safepoint() || matches!(self, Op::Guard { .. })
+    }
+
+    /// Whether the result depends on nothing but the arguments, and nothing else happens.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Convert(_) | Op::Compare(_) => true,
+            Op::Select | Op::ClassOf | Op::IsSubtype(_) | Op::ArrayLength => true,
+            Op::Load(access) => {
+                matches!((access.place, access.order), (Place::Metadata(_), Order::Immutable))
+            }
+            Op::Leaf(leaf) => leaf.effect() == LeafEffect::None,
+            _ => false,
+        }
+    }
+
+    /// Whether the instruction can be dropped if nothing uses its result.
+    pub fn is_removable(self) -> bool {
+        match self {
+            Op::Const(_) | Op::Virtual | Op::Phi | Op::OsrSlot(_) | Op::OsrLock(_) => true,
+            Op::Load(access) => matches!(access.order, Order::Plain | Order::Immutable),
+            Op::Leaf(leaf) => leaf.effect() != LeafEffect::WritesArrays,
+            _ => self.is_pure(),
+        }
     }
 
     /// Whether the value belongs to no block.

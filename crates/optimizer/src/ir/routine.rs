@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Kind;
+
 /// A call into the runtime, which may collect, run Java code and throw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Routine {
@@ -33,4 +35,65 @@ pub enum Leaf {
     FloatRemainder,
     /// `[Double, Double] -> Double`: `drem`.
     DoubleRemainder,
+    /// `[source, position, destination, position, length] -> Int`: does `System.arraycopy` and gives
+    /// 1, or, if that would throw, does nothing and gives 0. The arrays may be null.
+    ArrayCopy,
+    /// `[source, destination]`: copies the fields or elements into a new object of the same class and size.
+    CopyContents,
+    /// `[mirror, object] -> Int`: `Class.isInstance`. The object may be null.
+    IsInstance,
+    /// `[mirror, mirror] -> Int`: `Class.isAssignableFrom`.
+    IsAssignableFrom,
+    /// `[mirror] -> Int`: `Class.isArray`.
+    IsArray,
+    /// `[mirror] -> Int`: `Class.isInterface`.
+    IsInterface,
+    /// `[mirror] -> Int`: `Class.isPrimitive`.
+    IsPrimitive,
+    /// `[mirror] -> Int`: the address of the class of arrays of this class; 0 if that is not made
+    /// yet or this is a primitive type.
+    ReferenceArrayClass,
+    /// `[object, Long offset, object, Long offset, Long bytes] -> Long`: the first byte at which two
+    /// ranges differ, or `bytes`. The addresses are as for [`super::Place::Raw`].
+    Mismatch,
+    /// `[byte[], byte[]] -> Int`: whether the lengths and contents are equal.
+    BytesEqual,
+    /// `[byte[], start, end, byte] -> Int`: the index of the byte's first occurrence, or -1.
+    IndexOfByte,
+    /// `[byte[], start, length] -> Int`: how many bytes come before the first negative one.
+    CountPositives,
+    /// `[byte[], start, array, start, length]`: widens bytes to the 16-bit units of the second array.
+    Inflate,
+    /// `[array, start, byte[], start, length, limit] -> Int`: narrows 16-bit units to bytes, stopping
+    /// at the first above the limit, and gives how many were done.
+    Compress,
+    /// `[array, start, length, initial] -> Int`: folds `31 * hash + element` over elements of this
+    /// kind, which is `Boolean` for unsigned bytes.
+    HashElements(Kind),
+}
+
+/// What a leaf function does to the heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LeafEffect {
+    /// Its result depends only on its arguments and on things that never change.
+    None,
+    /// It reads memory that may change.
+    Reads,
+    /// It may write to any array, and to a new object of which nothing is known yet.
+    WritesArrays,
+}
+
+impl Leaf {
+    /// What it does to the heap.
+    pub fn effect(self) -> LeafEffect {
+        use Leaf::*;
+        match self {
+            FloatRemainder | DoubleRemainder | IsInstance | IsAssignableFrom | IsArray | IsInterface
+            | IsPrimitive => LeafEffect::None,
+            ReferenceArrayClass | Mismatch | BytesEqual | IndexOfByte | CountPositives | HashElements(_) => {
+                LeafEffect::Reads
+            }
+            ArrayCopy | CopyContents | Inflate | Compress => LeafEffect::WritesArrays,
+        }
+    }
 }

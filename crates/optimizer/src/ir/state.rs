@@ -17,8 +17,6 @@ pub enum Resume {
     /// The bytecode at `bci` has popped its operands. Push the result, if any, and go on to the next
     /// bytecode. The result is that of the compiled instruction or, in a parent state, of the inner frame.
     AfterCall,
-    /// The method has not started and has taken no lock: call it, with its locals as the arguments.
-    Restart,
 }
 
 /// One interpreter frame. With its parents it gives the inline chain, and so the stack trace.
@@ -55,6 +53,13 @@ impl FrameState {
     /// method. A virtual one must be locked when it is rebuilt.
     pub fn locks(&self) -> &[Value] {
         &self.values[self.values.len() - usize::from(self.lock_count)..]
+    }
+
+    /// Replaces each value of this frame and of its virtual objects.
+    pub(crate) fn map_values(&mut self, mut map: impl FnMut(Value) -> Value) {
+        let fields =
+            self.objects.iter_mut().flat_map(|object| &mut object.fields).map(|field| &mut field.value);
+        self.values.iter_mut().chain(fields).for_each(|value| *value = map(*value));
     }
 }
 
@@ -109,8 +114,6 @@ pub enum Reason {
     UntakenBranch,
     /// A constant pool entry was not resolved.
     Unresolved,
-    /// A class was not initialised.
-    Uninitialized,
     /// An intrinsic met a case that it leaves to the method which it stands for.
     Intrinsic,
     /// A check that was moved out of a loop failed. The site is the loop's header.

@@ -1,0 +1,109 @@
+//! Methods of `Class`, and allocation by reflection.
+
+use crate::ir::{ClassId, Constant, Kind, Leaf, MethodId, Reason, Type, Value};
+use crate::parse::paths::Exits;
+use crate::parse::{Flow, Parser};
+
+impl Parser<'_, '_> {
+    /// The class of which a value is the constant mirror.
+    fn mirrored_class(&mut self, mirror: Value) -> Option<ClassId> {
+        let mirror = self.as_object(mirror)?;
+        self.e.world.describe_object(mirror).mirror_of
+    }
+
+    pub(super) fn cast(&mut self, mirror: Value, object: Value) -> Flow<Option<Exits>> {
+        let Some(class) = self.mirrored_class(mirror) else { return Ok(None) };
+        self.check_instance(object, class, |this, is_instance| this.guard(is_instance, Reason::Intrinsic))?;
+        self.gives(object)
+    }
+
+    pub(super) fn class_is_instance(&mut self, mirror: Value, object: Value) -> Flow<Exits> {
+        match self.mirrored_class(mirror) {
+            Some(class) => self.is_instance(object, class),
+            None => {
+                let value = self.boolean_leaf(Leaf::IsInstance, &[mirror, object]);
+                self.only_exit(value)
+            }
+        }
+    }
+
+    pub(super) fn is_assignable_from(&mut self, mirror: Value, other: Value) -> Flow<Value> {
+        self.require_non_null(other)?;
+        Ok(match (self.mirrored_class(mirror), self.mirrored_class(other)) {
+            (Some(class), Some(sub)) => {
+                let extends = self.e.world.extends(sub, class);
+                self.e.int(extends.into())
+            }
+            _ => self.boolean_leaf(Leaf::IsAssignableFrom, &[mirror, other]),
+        })
+    }
+
+    /// `isArray`, `isInterface` or `isPrimitive`.
+    pub(super) fn class_query(&mut self, query: Leaf, mirror: Value) -> Value {
+        if self.as_object(mirror).is_none() {
+            return self.boolean_leaf(query, &[mirror]);
+        }
+        let answer = match self.mirrored_class(mirror).map(|class| self.e.world.class(class)) {
+            Some(info) if query == Leaf::IsArray => info.element.is_some(),
+            Some(info) => query == Leaf::IsInterface && info.is_interface,
+            None => query == Leaf::IsPrimitive,
+        };
+        self.e.int(answer.into())
+    }
+
+    pub(super) fn reflective_new_array(
+        &mut self,
+        method: MethodId,
+        component: Value,
+        length: Value,
+    ) -> Flow<Exits> {
+        if let Some((class, kind)) = self.constant_array_class(component) {
+            let class = self.e.constant(Constant::Class(class));
+            let array = self.allocate_array(class, kind, length)?;
+            return self.only_exit(array);
+        }
+        self.require_non_null(component)?;
+        let class = self.leaf(Leaf::ReferenceArrayClass, Type::Int, &[component]);
+        let exists = self.e.is_true(class);
+        let slow = self.fast_path_if(exists);
+        let array = self.allocate_array(class, Kind::Ref, length)?;
+        self.with_slow_path(array, slow, method, &[component, length])
+    }
+
+    fn constant_array_class(&mut self, component: Value) -> Option<(ClassId, Kind)> {
+        let mirror = self.as_object(component)?;
+        let mirror = self.e.world.describe_object(mirror);
+        match mirror.mirror_of_primitive {
+            Some(kind) => Some((self.e.world.primitive_array_class(kind), kind)),
+            None => Some((self.e.world.array_class(mirror.mirror_of?)?, Kind::Ref)),
+        }
+    }
+
+    pub(super) fn allocate_instance(&mut self, mirror: Value) -> Flow<Option<Exits>> {
+        match self.mirrored_class(mirror) {
+            Some(class) if self.e.world.class(class).instance_size.is_some() => {
+                let object = self.allocate(class)?;
+                self.gives(object)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn clone_object(&mut self, original: Value) -> Flow<Option<Exits>> {
+        let stamp = self.e.stamp(original);
+        let Some(class) = stamp.class else { return Ok(None) };
+        let info = self.e.world.class(class);
+        let copy = if let Some(kind) = info.element {
+            let (class, length) = (self.e.class_of(original), self.e.array_length(original));
+            self.allocate_array(class, kind, length)?
+        } else if stamp.is_exact && info.is_cloneable && !info.is_reference && info.instance_size.is_some() {
+            self.allocate(class)?
+        } else {
+            return Ok(None);
+        };
+        self.e.refine(copy, stamp);
+        self.leaf(Leaf::CopyContents, Type::Void, &[original, copy]);
+        self.publish(copy);
+        self.gives(copy)
+    }
+}
