@@ -206,7 +206,7 @@ impl<'a> Lowering<'a> {
             Op::Poll => self.poll(inst),
             Op::Tick => self.tick(inst),
             // Liveness has counted the use, and the stack is checked before the frame is made.
-            Op::KeepAlive | Op::CheckStack => {}
+            Op::KeepAlive => {}
             op => unreachable!("{op:?} has a result"),
         }
     }
