@@ -1,0 +1,97 @@
+//! The compiler threads. Each is attached to the VM, and holds up safepoints only while it reads the VM.
+
+use std::error::Error;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use codegen::{Backend, Cpu, MachineCode, Options};
+use optimizer::Fact;
+use os::{Account, MIB};
+use runtime::threads::lifecycle;
+use runtime::{Cx, vm};
+
+use crate::code::Code;
+use crate::queue::Job;
+use crate::registry::UniqueTarget;
+use crate::{JIT, layout, log, policy, world};
+
+const MAX_THREADS: usize = 4;
+/// The optimiser recurses as it inlines.
+const STACK_SIZE: usize = 8 * MIB;
+
+/// How many threads may compile. One processor is left to the program.
+pub fn thread_limit() -> usize {
+    static LIMIT: LazyLock<usize> = LazyLock::new(|| (os::machine::processors() - 1).clamp(1, MAX_THREADS));
+    *LIMIT
+}
+
+/// Starts a thread, if the system allows. Without one, methods stay interpreted.
+pub fn start_thread() -> bool {
+    std::thread::Builder::new().name("Compiler".into()).stack_size(STACK_SIZE).spawn(work).is_ok()
+}
+
+fn work() {
+    let _account = Account::Compiler.enter();
+    let (cx, flags) = (lifecycle::attach(), &vm().flags);
+    let options = Options { verify: flags.verify_ir, stress_guards: flags.stress_deopt };
+    let mut backend =
+        Backend::new(Cpu::HOST, layout::LAYOUT, options).expect("Cranelift supports this machine");
+    loop {
+        let job = JIT.queue.take(cx);
+        cx.scope(|cx| {
+            // The mirror keeps the method's class loaded.
+            cx.root(job.method.holder.mirror(cx));
+            if let Err(reason) = compile(cx, &mut backend, job) {
+                log::failure(&job, &*reason);
+                JIT.registry.lock().give_up(&job);
+            }
+            JIT.queue.finish(&job);
+        });
+        if JIT.registry.lock().has_much_garbage() {
+            cx.stop_the_world(|_, world| JIT.registry.lock().sweep(world));
+        }
+    }
+}
+
+fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn Error>> {
+    static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
+    let start = Instant::now();
+    let (optimized, symbols) = world::optimize(cx, &JIT, job.method, job.osr, job.budget)?;
+    let optimized_at = Instant::now();
+    let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
+    if vm().flags.stress_code_serialization {
+        machine = MachineCode::from_bytes(&machine.to_bytes()).expect("stored code can be read");
+    }
+
+    let (mut targets, mut call_sites) = (Vec::new(), Vec::new());
+    for fact in &optimized.facts {
+        match *fact {
+            Fact::UniqueTarget { receiver, method, answer: Some(target) } => targets.push(UniqueTarget {
+                receiver: symbols.classes[receiver.index()],
+                method: symbols.methods[method.index()],
+                target: symbols.methods[target.index()],
+            }),
+            Fact::CallSiteTarget { site, answer: Some(target) } => call_sites.push((site, target)),
+            _ => debug_assert!(!fact.is_assumption(), "nothing watches {fact:?}"),
+        }
+    }
+    let sites: Vec<_> = call_sites.iter().map(|&(site, _)| site).collect();
+    let number = COMPILATIONS.fetch_add(1, Relaxed) + 1;
+    let code = Code::new(cx, job, number, machine, &symbols, &sites).ok_or("the code space is full")?;
+    policy::wind_ticks(&code);
+    log::compilation(&code, optimized_at - start, optimized_at.elapsed());
+
+    // Whoever breaks an assumption takes this lock afterwards, and so either is seen here or sees the code.
+    let mut registry = JIT.registry.lock();
+    let object = |id: optimizer::ir::ObjectId| cx.get(symbols.objects[id.index()]);
+    let has_target = |&(site, target)| world::call_site_target(object(site)) == Some(object(target));
+    if targets.iter().all(UniqueTarget::holds) && call_sites.iter().all(has_target) {
+        registry.install(code, &targets);
+    } else {
+        log::event(&code, "out of date already");
+        registry.count_invalidation(&job);
+    }
+    Ok(())
+}

@@ -1,0 +1,255 @@
+//! Deoptimisation: the interpreter finishes what a compiled frame began.
+//!
+//! 1. Every value that the site's frames name is copied out, references into handles. From then on the
+//!    compiled frame is dead, and its code may be freed.
+//! 2. Objects that escape analysis removed are allocated, filled in and locked.
+//! 3. The interpreter runs each frame to its end, innermost first, and each outcome goes to the next.
+//!
+//! During step 3 the frames that still wait are not on the thread's chain, and yet stack traces must
+//! show them. So each has a record that stands for it alone, as a native method's does.
+
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::{BasicType, bytecode};
+use codegen::Location;
+use optimizer::ir::{Constant, Kind, Resume, Type, VirtualShape};
+use runtime::frames::{FrameKind, FrameRecord};
+use runtime::{Class, Cx, Handle, Method, Result, Resumption, Slot, Value, monitors, vm};
+
+use crate::frames::{self, CompiledFrame, Link};
+use crate::{crossing, layout, space};
+
+/// A value that has been copied out of the frame.
+#[derive(Clone, Copy)]
+enum Captured {
+    Real(Value),
+    /// The index of an object to rebuild.
+    Virtual(usize),
+}
+
+/// An interpreter frame to run.
+struct Activation {
+    method: Method,
+    bci: u32,
+    resume: Resume,
+    slots: Vec<Captured>,
+    locks: Vec<Captured>,
+}
+
+/// An object to rebuild.
+struct Blueprint {
+    class: Class,
+    length: Option<u32>,
+    fields: Vec<(u32, Kind, Captured)>,
+}
+
+/// Finishes a frame in the interpreter, given the outcome of the call at its site, and gives the frame's
+/// own outcome. Both results are as registers hold them.
+///
+/// # Safety
+/// The frame is this thread's newest, and no safepoint has passed since its call ended.
+pub unsafe fn deoptimize(cx: &mut Cx, frame: CompiledFrame<'_>, outcome: Result<u64>) -> Result<u64> {
+    let job = frame.code.job;
+    cx.scope(|cx| {
+        let outcome = outcome.map(|bits| value_of(cx, bits, frame.site.result));
+        let (activations, blueprints) = capture(cx, frame);
+        let link = frame.link_to_caller();
+        let finish = |cx: &mut Cx| match rebuild(cx, &blueprints, outcome.is_err()) {
+            Ok(objects) => {
+                for activation in &activations {
+                    activation.lock_rebuilt(cx, &objects);
+                }
+                resume(cx, &activations, &objects, outcome)
+            }
+            Err(thrown) => {
+                activations.iter().for_each(|activation| activation.unlock(cx));
+                Err(thrown)
+            }
+        };
+        // SAFETY: the caller's frames are the newest that are left.
+        let result = unsafe { frames::anchored(cx, link, job.osr.map(|_| job.method), finish) }?;
+        Ok(crossing::to_register(result, job.method.return_type))
+    })
+}
+
+fn value_of(cx: &Cx, bits: u64, ty: Type) -> Value {
+    let ty = match ty {
+        Type::Void => BasicType::Void,
+        Type::Int => BasicType::Int,
+        Type::Long => BasicType::Long,
+        Type::Float => BasicType::Float,
+        Type::Double => BasicType::Double,
+        Type::Ref => BasicType::Reference,
+    };
+    // SAFETY: no safepoint has passed since compiled code held the value.
+    unsafe { Value::from_slot(cx, crossing::to_slot(bits, ty), ty) }
+}
+
+/// The frames at a site, outermost first, and its virtual objects.
+fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint>) {
+    let (code, tables) = (frame.code, &frame.code.tables);
+    let rebuilds = tables.rebuilds(frame.site);
+    let read = |location: &Location| match *location {
+        Location::Dead => Captured::Real(Value::Void),
+        Location::Home(ty, slot) => Captured::Real(value_of(cx, frame.read(slot), ty)),
+        Location::Object(cell) => {
+            Captured::Real(value_of(cx, code.cells()[usize::from(cell)].load(Relaxed), Type::Ref))
+        }
+        Location::Constant(index) => Captured::Real(match tables.constant(index) {
+            Constant::Int(value) => Value::Int(value),
+            Constant::ReturnAddress(bci) => Value::Int(bci as i32),
+            Constant::Long(value) => Value::Long(value),
+            Constant::Float(bits) => Value::Float(f32::from_bits(bits)),
+            Constant::Double(bits) => Value::Double(f64::from_bits(bits)),
+            Constant::Null => Value::Object(None),
+            other => unreachable!("{other:?} is not a Java value"),
+        }),
+        Location::Virtual(id) => {
+            Captured::Virtual(rebuilds.iter().position(|object| object.id == id).expect("the site lists it"))
+        }
+    };
+    // The code no longer keeps its classes loaded.
+    for cell in code.cells() {
+        // SAFETY: the cells are current while the code has a frame.
+        cx.root_nullable(unsafe { cx.raw(layout::encode(cell.load(Relaxed))) });
+    }
+    let activations = tables.frames(frame.site).map(|inner| {
+        let (slots, locks) = tables.slots_and_locks(inner);
+        Activation {
+            method: code.method(inner.method),
+            bci: inner.bci.into(),
+            resume: inner.resume,
+            slots: slots.iter().map(read).collect(),
+            locks: locks.iter().map(read).collect(),
+        }
+    });
+    let mut activations: Vec<_> = activations.collect();
+    activations.reverse();
+    let blueprints = rebuilds.iter().map(|object| {
+        let (class, length) = match object.shape {
+            VirtualShape::Instance(class) => (class, None),
+            VirtualShape::Array(class, length) => (class, Some(length)),
+        };
+        let fields = tables.fields(object).iter().map(|(offset, kind, value)| (*offset, *kind, read(value)));
+        Blueprint { class: code.class(class), length, fields: fields.collect() }
+    });
+    (activations, blueprints.collect())
+}
+
+impl Captured {
+    fn value(self, objects: &[Handle]) -> Value {
+        match self {
+            Captured::Real(value) => value,
+            Captured::Virtual(index) => objects[index].into(),
+        }
+    }
+}
+
+/// Allocates all the objects before it fills any in, since they may refer to each other.
+fn rebuild(cx: &mut Cx, blueprints: &[Blueprint], is_throwing: bool) -> Result<Vec<Handle>> {
+    let pending = is_throwing.then(|| cx.take_exception()).flatten();
+    let objects = blueprints.iter().map(|blueprint| match blueprint.length {
+        None => cx.new_object(blueprint.class),
+        Some(length) => cx.new_array(blueprint.class, length as i32),
+    });
+    let objects = objects.collect::<Result<Vec<_>>>()?;
+    for (blueprint, &object) in blueprints.iter().zip(&objects) {
+        for &(offset, kind, value) in &blueprint.fields {
+            let ty = match kind {
+                Kind::Boolean | Kind::Byte => BasicType::Byte,
+                Kind::Char | Kind::Short => BasicType::Short,
+                Kind::Int | Kind::Float => BasicType::Int,
+                Kind::Long | Kind::Double => BasicType::Long,
+                Kind::Ref => BasicType::Reference,
+            };
+            // SAFETY: the compiled code would have made this very store.
+            unsafe { cx.get(object).write_slot(offset as usize, ty, value.value(&objects).to_slot(cx)) };
+        }
+    }
+    pending.map(|exception| cx.throw(cx.get(exception)));
+    Ok(objects)
+}
+
+/// Runs the inner frames, and then the outermost with their outcome.
+fn resume(
+    cx: &mut Cx,
+    activations: &[Activation],
+    objects: &[Handle],
+    outcome: Result<Value>,
+) -> Result<Slot> {
+    let (outer, inner) = activations.split_first().expect("a site has a frame");
+    let Some(callee) = inner.first() else { return outer.run(cx, objects, outcome) };
+    let mut record = FrameRecord::new(FrameKind::Waiting, Some(outer.method), outer.bci as usize);
+    let record = &raw mut record;
+    // SAFETY: the record outlives the inner frames, and their result is fresh.
+    let outcome = unsafe {
+        cx.push_frame(record);
+        let result = resume(cx, inner, objects, outcome);
+        cx.pop_frame(record);
+        result.map(|slot| Value::from_slot(cx, slot, callee.method.return_type))
+    };
+    outer.run(cx, objects, outcome)
+}
+
+impl Activation {
+    fn lock_rebuilt(&self, cx: &mut Cx, objects: &[Handle]) {
+        for lock in &self.locks {
+            if let Captured::Virtual(index) = *lock {
+                monitors::enter(cx, objects[index]);
+            }
+        }
+    }
+
+    /// Gives up the frame's locks, because it cannot be resumed.
+    fn unlock(&self, cx: &Cx) {
+        for lock in &self.locks {
+            if let Captured::Real(Value::Object(Some(object))) = *lock {
+                monitors::try_exit(cx, cx.get(object));
+            }
+        }
+    }
+
+    fn run(&self, cx: &mut Cx, objects: &[Handle], outcome: Result<Value>) -> Result<Slot> {
+        let mut slots: Vec<_> = self.slots.iter().map(|slot| slot.value(objects)).collect();
+        let monitors: Vec<_> = self.locks.iter().filter_map(|lock| lock.value(objects).object()).collect();
+        let mut bci = self.bci;
+        if let (Resume::AfterCall, &Ok(result)) = (self.resume, &outcome) {
+            bci = bytecode::decode(self.method.code().expect("it was compiled").bytes(), bci).1;
+            match result {
+                Value::Void => {}
+                _ if result.is_wide() => slots.extend([result, Value::Void]),
+                _ => slots.push(result),
+            }
+        }
+        let state = Resumption {
+            method: self.method,
+            bci,
+            slots: &slots,
+            monitors: &monitors,
+            throwing: outcome.is_err(),
+        };
+        vm().engine.resume(cx, &state)
+    }
+}
+
+/// Under `-XX:+StressDeopt`, now and then invalidates some of the frames from `link` down.
+///
+/// # Safety
+/// The link is on this thread's stack.
+#[inline]
+pub unsafe fn stress(link: *mut Link) {
+    const ONE_CALL_IN: u32 = 16;
+    if vm().flags.stress_deopt && fastrand::u32(..ONE_CALL_IN) == 0 {
+        let record = FrameRecord::new(FrameKind::Compiled, None, link as usize);
+        frames::under(&record).filter(|_| fastrand::bool()).for_each(|frame| frame.invalidate());
+    }
+}
+
+/// Lets some guards pass before `-XX:+StressDeopt` makes the next one fail.
+pub fn rewind_stress_counter() {
+    const MOST_GUARDS_BETWEEN_FAILURES: i32 = 2000;
+    // SAFETY: the cell is committed, since there is code.
+    let counter = unsafe { AtomicI32::from_ptr(space::STRESS_COUNTER as *mut i32) };
+    counter.store(fastrand::i32(0..MOST_GUARDS_BETWEEN_FAILURES), Relaxed);
+}

@@ -1,0 +1,117 @@
+//! What compiled code asks of the runtime. The site that the call returns to says which thing that is.
+
+use codegen::{SiteKind, Slot};
+use optimizer::ir::{Routine, Type};
+use os::cpu::compiled::{ArgumentReader, CallOut, Handler};
+use runtime::{Class, Cx, Handle, Raw, Result, monitors};
+
+use crate::deoptimize::{self, deoptimize};
+use crate::frames::{self, CompiledFrame};
+use crate::{layout, policy, routines, unwind};
+
+/// The arguments of a call to the runtime. Objects must be read before the first safepoint.
+pub struct Operands(ArgumentReader);
+
+impl Operands {
+    pub fn int(&mut self) -> i32 {
+        self.0.next(false) as i32
+    }
+
+    pub fn class(&mut self) -> Class {
+        // SAFETY: the operation says that this operand is a class.
+        unsafe { Class::at(self.int() as u32) }
+    }
+
+    /// An object, which is not null.
+    pub fn object<'a>(&mut self, cx: &'a Cx) -> Raw<'a> {
+        // SAFETY: the operation says that this operand is a reference.
+        unsafe { cx.raw(layout::encode(self.0.next(false))) }.expect("compiled code has checked for null")
+    }
+}
+
+/// An object, as a result for compiled code.
+pub fn address_of(cx: &Cx, object: Handle) -> u64 {
+    layout::decode(cx.get(object).bits())
+}
+
+/// The handler behind [`codegen::Symbol::Runtime`].
+pub struct Runtime;
+
+impl Handler for Runtime {
+    unsafe extern "C" fn handle(call: *mut CallOut, thread: *mut ()) {
+        // SAFETY: the stub passes its frame and the thread, and a compiled frame is the caller.
+        unsafe {
+            let (cx, link) = (Cx::of(thread.cast()), &raw mut (*call).record);
+            let frame = CompiledFrame::returned_to(link).expect("compiled code is the caller");
+            let mut operands = Operands(CallOut::arguments(call));
+            let result = match frame.site.kind {
+                // This is the deoptimisation pad: the site's call is over.
+                SiteKind::New | SiteKind::NewArray if frame.is_invalid => frame.read(Slot::ALLOCATION),
+                _ if frame.is_invalid => (*call).result(frame.site.result.is_float()),
+                SiteKind::Deoptimize(site) => {
+                    policy::speculation_failed(frame.code, site);
+                    0
+                }
+                SiteKind::Unwind | SiteKind::Routine(Routine::Throw) => {
+                    let thrown = cx.throw(operands.object(cx));
+                    return unwind::deliver(cx, call, link, Err(thrown));
+                }
+                SiteKind::MonitorExit => {
+                    return assert!(monitors::try_exit(cx, operands.object(cx)), "the thread holds the lock");
+                }
+                _ => {
+                    deoptimize::stress(link);
+                    match frames::anchored(cx, link, None, |cx| {
+                        cx.scope(|cx| serve(cx, link, frame, operands))
+                    }) {
+                        Ok(Some(result)) => (*call).set_result(result),
+                        Ok(None) => {}
+                        Err(thrown) => unwind::deliver(cx, call, link, Err(thrown)),
+                    }
+                    return;
+                }
+            };
+            let outcome = deoptimize(cx, frame, Ok(result));
+            unwind::deliver(cx, call, frame.link_to_caller(), outcome);
+        }
+    }
+}
+
+/// Does the work of a site that is a safepoint, and gives what goes in the result register, if anything.
+fn serve(
+    cx: &mut Cx,
+    link: *mut frames::Link,
+    frame: CompiledFrame<'_>,
+    mut operands: Operands,
+) -> Result<Option<u64>> {
+    match frame.site.kind {
+        SiteKind::Routine(routine) => {
+            let result = routines::run(cx, routine, &mut operands)?;
+            return Ok((frame.site.result != Type::Void).then_some(result));
+        }
+        SiteKind::Poll => cx.poll(),
+        SiteKind::Tick => {
+            if policy::quick_code_is_hot(cx, frame.code) {
+                // The frame is read again, since a safepoint may have invalidated it meanwhile.
+                // SAFETY: the link still returns to this frame.
+                unsafe { CompiledFrame::returned_to(link) }.inspect(CompiledFrame::invalidate);
+            }
+        }
+        SiteKind::New => {
+            let object = cx.new_object(operands.class())?;
+            frame.write(Slot::ALLOCATION, address_of(cx, object));
+        }
+        SiteKind::NewArray => {
+            let array = cx.new_array(operands.class(), operands.int())?;
+            frame.write(Slot::ALLOCATION, address_of(cx, array));
+        }
+        SiteKind::MonitorEnter => {
+            let object = operands.object(cx);
+            if !monitors::try_enter(cx, object) {
+                monitors::enter(cx, cx.root(object));
+            }
+        }
+        kind => unreachable!("{kind:?} is not a safepoint in the runtime"),
+    }
+    Ok(None)
+}

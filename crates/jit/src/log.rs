@@ -1,0 +1,51 @@
+//! `-XX:+PrintCompilation`, and the map from which `perf` names compiled code.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::Write;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use runtime::vm;
+
+use crate::code::Code;
+use crate::queue::Job;
+
+impl Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}::{}", self.method.holder, self.method.name)?;
+        if let Some(osr) = self.osr {
+            write!(f, " @ {}", osr.bci)?;
+        }
+        write!(f, " [{:?}]", self.budget)
+    }
+}
+
+/// Prints the milliseconds since the first line, a compilation's number, and what happened.
+fn print(number: impl Display, job: &Job, what: impl Display) {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    if vm().flags.print_compilation {
+        // A closed output is no reason to stop the program.
+        let _ = writeln!(std::io::stdout(), "{:7} {number:>5}  {job}  {what}", START.elapsed().as_millis());
+    }
+}
+
+pub fn compilation(code: &Code, optimizing: Duration, generating: Duration) {
+    let (optimizing, generating) = (optimizing.as_micros(), generating.as_micros());
+    event(code, format_args!("{} bytes of code, in {optimizing} + {generating} us", code.size));
+    static PERF_MAP: LazyLock<Option<File>> =
+        LazyLock::new(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
+    if vm().flags.write_perf_map
+        && let Some(mut map) = PERF_MAP.as_ref()
+    {
+        let _ = map.write_all(format!("{:x} {:x} {}\n", code.start(), code.size, code.job).as_bytes());
+    }
+}
+
+pub fn event(code: &Code, what: impl Display) {
+    print(code.number, &code.job, what);
+}
+
+pub fn failure(job: &Job, reason: impl Display) {
+    print("-", job, format_args!("not compiled: {reason}"));
+}

@@ -1,0 +1,139 @@
+//! What to compile, when, and with how large a budget.
+//!
+//! The interpreter reports a method or a loop each time that it has run some more, and after enough
+//! reports it gets *quick* code. That counts its own calls and loop turns, and if it stays hot it gets
+//! *full* code. Both speculate on the interpreter's profile.
+//!
+//! A failed speculation costs microseconds and a compilation milliseconds. So code stays in use after a
+//! failure, which the interpreter meanwhile adds to the profile, and is replaced once it has failed
+//! several times. It is withdrawn before its replacement is ready only if it keeps failing.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use optimizer::ir::{Reason, Site};
+use optimizer::{Budget, Osr};
+use parking_lot::MutexGuard;
+use runtime::{Cx, Method, vm};
+
+use crate::code::Code;
+use crate::frames::CompiledFrame;
+use crate::queue::Job;
+use crate::registry::{MAX_COMPILATIONS, Registry};
+use crate::{JIT, deoptimize, log};
+
+fn tune(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+/// The reports after which a method is compiled.
+static METHOD_REPORTS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_METHOD", 4));
+/// The reports after which a loop is compiled, for the frames that are in it.
+static LOOP_REPORTS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_LOOP", 16));
+/// The calls and loop turns after which quick code asks for full code.
+static TICKS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_TICKS", 50_000));
+/// The failures after which code is compiled again.
+static FAILURES_TO_RECOMPILE: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_FAIL", 8));
+/// The failures after which code is withdrawn.
+const FAILURES_TO_RETIRE: u32 = 200;
+/// The exits to paths that were left to the interpreter after which code is compiled again, at first.
+const DETOURS_TO_RECOMPILE: u32 = 16;
+
+// The time that new code would have saved for each event, relative to the others.
+const HEAT_OF_REPORT: f32 = 1.0;
+const HEAT_OF_FAILURE: f32 = 0.25;
+const HEAT_OF_TICKS: f32 = 1.0;
+
+fn submit(cx: &mut Cx, job: Job, heat: f32) {
+    JIT.queue.submit(job, heat);
+    if !vm().flags.background_compilation {
+        JIT.queue.wait_for(cx, &job);
+    }
+}
+
+/// Counts a report, and asks for code if there have been `threshold` since there last was any.
+fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
+    let threshold = if vm().flags.use_interpreter { threshold } else { 0 };
+    let budget = JIT.registry.lock().count_report(method, osr, threshold);
+    if let Some(budget) = budget {
+        submit(cx, Job { method, osr, budget }, HEAT_OF_REPORT);
+    }
+}
+
+pub fn method_is_hot(cx: &mut Cx, method: Method) {
+    report(cx, method, None, *METHOD_REPORTS);
+}
+
+/// Gives the entry of the loop's code, if it has some.
+pub fn loop_is_hot(cx: &mut Cx, method: Method, osr: Osr) -> Option<u32> {
+    let entry = || JIT.registry.lock().loop_entry(method, osr);
+    entry().or_else(|| {
+        report(cx, method, None, *METHOD_REPORTS);
+        report(cx, method, Some(osr), *LOOP_REPORTS);
+        entry()
+    })
+}
+
+pub fn wind_ticks(code: &Code) {
+    code.ticks().store(*TICKS as i32, Relaxed);
+}
+
+/// Says whether the frame should leave the code, which has been replaced. A frame that is in a long loop
+/// then finds its way, through the interpreter, into better code.
+pub fn quick_code_is_hot(cx: &mut Cx, code: &Code) -> bool {
+    wind_ticks(code);
+    let is_retired = code.is_retired.load(Relaxed);
+    if !is_retired {
+        submit(cx, Job { budget: Budget::Full, ..code.job }, HEAT_OF_TICKS);
+    }
+    is_retired
+}
+
+pub fn speculation_failed(code: &Code, site: Site) {
+    if site.reason != Reason::Interpret {
+        return count_failure(code, [(code.method(site.method), site.bci.into(), site.reason)]);
+    }
+    if vm().flags.stress_deopt {
+        deoptimize::rewind_stress_counter();
+    }
+    // What kept the path from being compiled may be over. If it is not, each try waits longer.
+    let detours = code.detours.fetch_add(1, Relaxed) + 1;
+    if detours.is_power_of_two() && detours >= DETOURS_TO_RECOMPILE {
+        let registry = JIT.registry.lock();
+        if (detours / DETOURS_TO_RECOMPILE) >> registry.compilations(&code.job).min(16) > 0 {
+            replace(registry, code, false);
+        }
+    }
+}
+
+/// An exception has reached a frame that only the interpreter can deliver it to.
+pub fn exception_was_unforeseen(frame: CompiledFrame<'_>) {
+    count_failure(frame.code, frame.java_frames().map(|frame| (frame.method, frame.bci, Reason::Exception)));
+}
+
+fn count_failure(code: &Code, traps: impl IntoIterator<Item = (Method, u32, Reason)>) {
+    let mut registry = JIT.registry.lock();
+    for (method, bci, reason) in traps {
+        if registry.record_trap(method, bci, reason) {
+            log::event(code, format_args!("{reason:?} in {method} at {bci}"));
+        }
+    }
+    let failures = code.failures.fetch_add(1, Relaxed) + 1;
+    if failures >= *FAILURES_TO_RECOMPILE {
+        replace(registry, code, failures >= FAILURES_TO_RETIRE);
+    }
+}
+
+/// Has code compiled again. No safepoint passes here.
+fn replace(mut registry: MutexGuard<'_, Registry>, code: &Code, is_urgent: bool) {
+    if code.is_retired.load(Relaxed) {
+        return;
+    }
+    // A thread that waits for its compilations will ask from the interpreter.
+    let may_queue = vm().flags.background_compilation && registry.compilations(&code.job) < MAX_COMPILATIONS;
+    if is_urgent || !may_queue {
+        registry.retire(code, "it keeps failing");
+    }
+    drop(registry);
+    if may_queue {
+        JIT.queue.submit(code.job, HEAT_OF_FAILURE);
+    }
+}

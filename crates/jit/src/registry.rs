@@ -1,0 +1,250 @@
+//! The record of all code: what is installed, what it assumes, and how it has fared.
+//!
+//! One lock guards it, which is never held across a safepoint. Code stays listed under its assumptions
+//! until it is invalidated or freed, and both happen only while the world is stopped. So if two threads
+//! break an assumption at once, neither goes on while any frame still relies on it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use heap::{Collection, ObjectRef};
+use optimizer::ir::Reason;
+use optimizer::world::History;
+use optimizer::{Budget, Osr};
+use os::MIB;
+use runtime::metaspace::INTERPRETER_ENTRY;
+use runtime::threads::Stopped;
+use runtime::{Class, Cx, Method, Raw, WeakVisitor, vm};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::code::Code;
+use crate::queue::Job;
+use crate::{JIT, frames, layout, log, world};
+
+/// An entry point that has been compiled this often is left to the interpreter.
+pub const MAX_COMPILATIONS: u32 = 100;
+/// The bytes of retired code that are worth a safepoint to free.
+const GARBAGE_LIMIT: usize = 2 * MIB;
+
+/// The assumption that every instance of `receiver` runs `target` for `method`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct UniqueTarget {
+    pub receiver: Class,
+    pub method: Method,
+    pub target: Method,
+}
+
+impl UniqueTarget {
+    pub fn holds(&self) -> bool {
+        world::unique_target(self.receiver, self.method) == Some(self.target)
+    }
+}
+
+/// An assumption, and the code that makes it.
+type Bet = (UniqueTarget, Vec<Arc<Code>>);
+
+/// The start of a method, or one of its loops.
+#[derive(Default)]
+struct EntryPoint {
+    code: Option<Arc<Code>>,
+    /// The interpreter's reports since it last had code.
+    reports: u32,
+    compilations: u32,
+    /// How often an assumption has failed, each of which doubles the reports that it takes to compile.
+    invalidations: u32,
+    is_very_hot: bool,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    entry_points: FxHashMap<(Method, Option<u32>), EntryPoint>,
+    traps: FxHashMap<Method, Vec<(u32, Reason)>>,
+    /// All code that has not been freed.
+    codes: Vec<Arc<Code>>,
+    /// The code that may have a young object.
+    young: Vec<Arc<Code>>,
+    /// By receiver.
+    unique_targets: FxHashMap<Class, Vec<Bet>>,
+    call_site_watchers: Vec<Arc<Code>>,
+    /// The bytes of code retired since the last sweep.
+    garbage: usize,
+}
+
+impl Registry {
+    pub fn history(&self, method: Method) -> History {
+        let code = self.entry_points.get(&(method, None)).and_then(|entry| entry.code.as_ref());
+        History {
+            invocations: 0,
+            traps: self.traps.get(&method).cloned().unwrap_or_default(),
+            compiled_size: code.filter(|code| code.job.budget == Budget::Full).map_or(0, |code| code.size),
+        }
+    }
+
+    /// Says whether the trap is new.
+    pub fn record_trap(&mut self, method: Method, bci: u32, reason: Reason) -> bool {
+        let traps = self.traps.entry(method).or_default();
+        let is_new = !traps.contains(&(bci, reason));
+        traps.extend(is_new.then_some((bci, reason)));
+        is_new
+    }
+
+    /// Gives the budget to compile with, if an entry point has been reported often enough and needs code.
+    pub fn count_report(&mut self, method: Method, osr: Option<Osr>, threshold: u32) -> Option<Budget> {
+        let is_very_hot =
+            osr.is_some() && self.entry_points.get(&(method, None)).is_some_and(|entry| entry.is_very_hot);
+        let entry = self.entry_points.entry((method, osr.map(|osr| osr.bci))).or_default();
+        entry.reports = entry.reports.saturating_add(1);
+        let is_due = entry.reports >= threshold << entry.invalidations.saturating_sub(2).min(16);
+        (is_due && entry.code.is_none() && entry.compilations < MAX_COMPILATIONS)
+            .then_some(if is_very_hot || entry.is_very_hot { Budget::Full } else { Budget::Quick })
+    }
+
+    /// How many codes a job's entry point has had.
+    pub fn compilations(&self, job: &Job) -> u32 {
+        self.entry_points.get(&job.key()).map_or(0, |entry| entry.compilations)
+    }
+
+    pub fn give_up(&mut self, job: &Job) {
+        self.entry_points.entry(job.key()).or_default().compilations = MAX_COMPILATIONS;
+    }
+
+    pub fn count_invalidation(&mut self, job: &Job) {
+        let entry = self.entry_points.entry(job.key()).or_default();
+        entry.invalidations += 1;
+        entry.reports = 0;
+    }
+
+    pub fn loop_entry(&self, method: Method, osr: Osr) -> Option<u32> {
+        let code = self.entry_points.get(&(method, Some(osr.bci)))?.code.as_ref()?;
+        (code.job.osr?.locks == osr.locks).then_some(code.entry)
+    }
+
+    /// Sends calls to new code, whose assumptions hold.
+    pub fn install(&mut self, code: Arc<Code>, targets: &[UniqueTarget]) {
+        for target in targets {
+            let bets = self.unique_targets.entry(target.receiver).or_default();
+            match bets.iter_mut().find(|(bet, _)| bet == target) {
+                Some((_, codes)) if codes.last().is_some_and(|last| Arc::ptr_eq(last, &code)) => {}
+                Some((_, codes)) => codes.push(code.clone()),
+                None => bets.push((*target, vec![code.clone()])),
+            }
+        }
+        self.call_site_watchers.extend(code.watches_call_sites().then(|| code.clone()));
+        self.young.extend(has_young_object(&code).then(|| code.clone()));
+        self.codes.push(code.clone());
+
+        let entry = self.entry_points.entry(code.job.key()).or_default();
+        entry.compilations += 1;
+        entry.is_very_hot = code.job.budget == Budget::Full;
+        if code.job.osr.is_none() {
+            code.job.method.entry.store(code.entry, Release);
+        }
+        if let Some(old) = entry.code.replace(code) {
+            old.is_retired.store(true, Relaxed);
+            self.garbage += old.size as usize;
+        }
+    }
+
+    /// Sends calls back to the interpreter. The code's frames run on.
+    pub fn retire(&mut self, code: &Code, reason: &str) {
+        if code.is_retired.swap(true, Relaxed) {
+            return;
+        }
+        log::event(code, format_args!("retired: {reason}"));
+        if code.job.osr.is_none() {
+            code.job.method.entry.store(INTERPRETER_ENTRY, Release);
+        }
+        let entry = self.entry_points.get_mut(&code.job.key()).expect("the code was installed");
+        (entry.code, entry.reports) = (None, 0);
+        self.garbage += code.size as usize;
+    }
+
+    /// The code whose assumptions a new class has made false.
+    pub fn broken_by_class(&self, class: Class) -> Vec<Arc<Code>> {
+        if self.unique_targets.is_empty() {
+            return Vec::new();
+        }
+        let supertypes = class.ancestry().chain(class.all_interfaces());
+        let bets = supertypes.filter_map(|supertype| self.unique_targets.get(&supertype)).flatten();
+        bets.filter(|(bet, _)| !bet.holds()).flat_map(|(_, codes)| codes.iter().cloned()).collect()
+    }
+
+    /// The code that has folded a call site's target.
+    pub fn broken_by_call_site(&self, site: Raw<'_>) -> Vec<Arc<Code>> {
+        self.call_site_watchers.iter().filter(|code| code.watches(site)).cloned().collect()
+    }
+
+    /// Takes some code off the lists of those who assume something.
+    fn forget_assumptions(&mut self, is_gone: impl Fn(&Code) -> bool) {
+        self.call_site_watchers.retain(|code| !is_gone(code));
+        self.unique_targets.retain(|_, bets| {
+            bets.retain_mut(|(_, codes)| {
+                codes.retain(|code| !is_gone(code));
+                !codes.is_empty()
+            });
+            !bets.is_empty()
+        });
+    }
+
+    /// Updates the objects of all code, and retires code that has lost one. Such code has no frames.
+    pub fn visit_constants(&mut self, kind: Collection, visit: &mut WeakVisitor<'_>) {
+        let mut bereft = Vec::new();
+        for code in if kind == Collection::Full { &self.codes } else { &self.young } {
+            for cell in code.cells() {
+                let mut reference = layout::encode(cell.load(Relaxed));
+                if reference != 0 && !visit(&mut reference) {
+                    bereft.push(code.clone());
+                }
+                cell.store(layout::decode(reference), Relaxed);
+            }
+        }
+        bereft.iter().for_each(|code| self.retire(code, "an object or class that it needs has died"));
+    }
+
+    pub fn has_much_garbage(&self) -> bool {
+        self.garbage > GARBAGE_LIMIT
+    }
+
+    /// Frees the retired code that has no frames.
+    pub fn sweep(&mut self, world: &Stopped<'_>) {
+        let active: FxHashSet<u32> = frames::all(world).map(|frame| frame.code.number).collect();
+        let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
+        self.forget_assumptions(is_gone);
+        self.codes.retain(|code| !is_gone(code));
+        self.young.retain(|code| !is_gone(code) && has_young_object(code));
+        self.garbage = 0;
+    }
+
+    /// Forgets the dying classes. The code that uses them has lost their mirrors, and so is retired.
+    pub fn purge(&mut self, world: &Stopped<'_>) {
+        self.sweep(world);
+        self.entry_points.retain(|(method, _), _| !method.holder.is_dying());
+        self.traps.retain(|method, _| !method.holder.is_dying());
+    }
+}
+
+fn has_young_object(code: &Code) -> bool {
+    let mut objects =
+        code.cells().iter().filter_map(|cell| ObjectRef::from_bits(layout::encode(cell.load(Relaxed))));
+    objects.any(|object| vm().heap.is_young(object))
+}
+
+/// Makes sure that no thread runs another instruction of some code.
+pub fn invalidate(cx: &mut Cx, codes: Vec<Arc<Code>>, reason: &str) {
+    if codes.is_empty() {
+        return;
+    }
+    let numbers: FxHashSet<u32> = codes.iter().map(|code| code.number).collect();
+    cx.stop_the_world(|_, world| {
+        let mut registry = JIT.registry.lock();
+        // Code that is retired may have outlived its method by now.
+        for code in codes.iter().filter(|code| !code.is_retired.load(Relaxed)) {
+            registry.retire(code, reason);
+            registry.count_invalidation(&code.job);
+        }
+        registry.forget_assumptions(|code| numbers.contains(&code.number));
+        frames::all(world)
+            .filter(|frame| numbers.contains(&frame.code.number))
+            .for_each(|frame| frame.invalidate());
+    });
+}
