@@ -8,6 +8,7 @@ pub fn address(leaf: Leaf) -> usize {
     let function = match leaf {
         Leaf::FloatRemainder => float_remainder as *const (),
         Leaf::DoubleRemainder => double_remainder as *const (),
+        _ => panic!("{leaf:?} is not implemented"),
     };
     function as usize
 }
