@@ -59,6 +59,7 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn E
     static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
     let start = Instant::now();
     let (optimized, symbols) = world::optimize(cx, &JIT, job.method, job.osr, job.budget)?;
+    log::graph(&job, &optimized.graph, &symbols);
     let optimized_at = Instant::now();
     let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
     if vm().flags.stress_code_serialization {

@@ -1,4 +1,4 @@
-//! `-XX:+PrintCompilation`, and the map from which `perf` names compiled code.
+//! `-XX:+PrintCompilation` and `-XX:+PrintIR`, and the map from which `perf` names compiled code.
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -6,10 +6,12 @@ use std::io::Write;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use optimizer::ir::Graph;
 use runtime::vm;
 
 use crate::code::Code;
 use crate::queue::Job;
+use crate::world::Symbols;
 
 impl Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -39,6 +41,16 @@ pub fn compilation(code: &Code, optimizing: Duration, generating: Duration) {
         && let Some(mut map) = PERF_MAP.as_ref()
     {
         let _ = map.write_all(format!("{:x} {:x} {}\n", code.start(), code.size, code.job).as_bytes());
+    }
+}
+
+pub fn graph(job: &Job, graph: &Graph, symbols: &Symbols) {
+    if vm().flags.print_ir {
+        let methods =
+            symbols.methods.iter().enumerate().map(|(id, method)| format!("method{id} = {method}\n"));
+        let classes = symbols.classes.iter().enumerate().map(|(id, class)| format!("class{id} = {class}\n"));
+        let legend: String = methods.chain(classes).collect();
+        let _ = writeln!(std::io::stdout(), "IR of {job}\n{legend}{graph}");
     }
 }
 

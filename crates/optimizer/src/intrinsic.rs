@@ -20,6 +20,8 @@ pub enum Intrinsic {
     Reinterpret,
     CheckIndex,
 
+    /// `Object.<init>`, which is empty except that it registers an object that has a finalizer.
+    ObjectConstructor,
     GetClass,
     IdentityHashCode,
     Clone,
@@ -76,6 +78,7 @@ impl Intrinsic {
             ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => I::Reinterpret,
             ("jdk/internal/util/Preconditions", "checkIndex") => I::CheckIndex,
 
+            ("java/lang/Object", "<init>") => I::ObjectConstructor,
             ("java/lang/Object", "getClass") => I::GetClass,
             ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => {
                 I::IdentityHashCode

@@ -54,7 +54,7 @@ impl Builder {
     }
 
     pub fn element(&mut self, array: Value, index: Value) -> Value {
-        let access = Access { place: Place::Element, kind: Kind::Int, order: Order::Plain };
+        let access = Access::new(Place::Element, Kind::Int, Order::Plain);
         self.op(Op::Load(access), Type::Int, &[array, index])
     }
 

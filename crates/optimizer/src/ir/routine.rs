@@ -36,7 +36,7 @@ pub enum Leaf {
     /// `[Double, Double] -> Double`: `drem`.
     DoubleRemainder,
     /// `[source, position, destination, position, length] -> Int`: does `System.arraycopy` and gives
-    /// 1, or, if that would throw, does nothing and gives 0. The arrays may be null.
+    /// 1, or, if that would throw, gives 0, having done nothing that is wrong to do twice. The arrays may be null.
     ArrayCopy,
     /// `[source, destination]`: copies the fields or elements into a new object of the same class and size.
     CopyContents,

@@ -73,9 +73,7 @@ impl Parser<'_, '_> {
                 None => return Ok(exits),
             }
         }
-        // The itable has an entry only for a receiver that implements the method's own interface.
-        let needs_check = call.linkage != Linkage::ReceiverImplements(info.holder);
-        let checked = if needs_check { self.check_receiver(call, args[0]) } else { Ok(()) };
+        let checked = self.check_receiver(call, args[0]);
         exits.extend(contain(checked.and_then(|()| self.emit_call(callee, &info, args)))?);
         Ok(exits)
     }

@@ -9,7 +9,7 @@ fn access(field: FieldInfo, is_static: bool) -> Access {
     let order = match field.constancy {
         _ if field.is_volatile => Order::Volatile,
         // A static final that is not folded is still being initialised.
-        Constancy::Final if !is_static => Order::Immutable,
+        Constancy::Final | Constancy::Stable(_) if field.is_final && !is_static => Order::Immutable,
         _ => Order::Plain,
     };
     let tag = (field.holder.0 as u16).saturating_add(1);
@@ -63,7 +63,7 @@ impl Parser<'_, '_> {
         let constant = match field.constancy {
             Constancy::Mutable => return None,
             Constancy::CallSiteTarget => Constant::Object(self.e.world.call_site_target(object)?),
-            _ => self.e.world.field_value(object, field.offset, field.ty.kind)?,
+            _ => self.e.world.field_value(object, field.holder, field.offset, field.ty.kind)?,
         };
         match field.constancy {
             Constancy::Stable(dimensions) => self.stable_value(constant, dimensions),

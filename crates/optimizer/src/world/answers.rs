@@ -27,8 +27,17 @@ pub struct Layout {
     pub class_state: u32,
     /// See `class_state`.
     pub initialized: u8,
+    /// In a class: 16 bits, among which `finalizer_trait` is set if instances need finalization.
+    pub class_traits: u32,
+    /// See `class_traits`.
+    pub finalizer_trait: u16,
     /// In a thread: its `java.lang.Thread`.
     pub current_thread: u32,
+}
+
+/// The way from a method handle to the method that it runs. Offsets are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HandleLayout {
     /// The reference fields that lead from a method handle to the `MemberName` of its entry point.
     pub handle_to_member: [u32; 2],
     /// The way from a `MemberName` to its method: a reference field, then a field with the address.
@@ -109,7 +118,9 @@ pub struct ClassInfo {
     pub is_final: bool,
     /// Whether its initialiser has completed.
     pub is_initialized: bool,
-    /// Whether `clone` may copy its instances.
+    /// Whether `Object.<init>` registers its instances for finalization.
+    pub has_finalizer: bool,
+    /// Whether `clone` has only to copy an instance.
     pub is_cloneable: bool,
     /// The size of an instance, if compiled code may allocate one by itself.
     pub instance_size: Option<u32>,
@@ -180,7 +191,7 @@ pub enum Dispatch {
 pub enum Linkage {
     /// Nothing.
     Plain,
-    /// The receiver must implement this interface, which the verifier does not establish.
+    /// The receiver must implement this interface, which dispatch does not establish.
     ReceiverImplements(ClassId),
     /// The method is the static adapter of `invokedynamic` or of a signature-polymorphic call, and
     /// takes this object as an extra, last argument.

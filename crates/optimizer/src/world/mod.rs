@@ -11,8 +11,8 @@ mod answers;
 use std::sync::Arc;
 
 pub use answers::{
-    BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, Handler, History, Invocation,
-    Layout, Linkage, MethodInfo, ObjectInfo, Parameter, TypeProfile,
+    BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, HandleLayout, Handler, History,
+    Invocation, Layout, Linkage, MethodInfo, ObjectInfo, Parameter, TypeProfile,
 };
 use serde::{Deserialize, Serialize};
 
@@ -83,12 +83,14 @@ questions! {
 
     /// What never changes about an object.
     Object = fn describe_object(object: ObjectId) -> ObjectInfo;
-    /// The present value of a field.
-    FieldValue = fn field_value(object: ObjectId, offset: u32, kind: Kind) -> Option<Constant>;
+    /// The present value of a field that `holder` declares, if the object has that field.
+    FieldValue = fn field_value(object: ObjectId, holder: ClassId, offset: u32, kind: Kind) -> Option<Constant>;
     /// The present value of an array element, if the index is in range.
     ElementValue = fn element_value(array: ObjectId, index: u32) -> Option<Constant>;
     /// The present target of a `CallSite`.
     CallSiteTarget = fn call_site_target(site: ObjectId) -> Option<ObjectId>;
+    /// Where a method handle keeps its entry point, once the classes involved are loaded.
+    HandleLayout = fn handle_layout() -> Option<HandleLayout>;
     /// The static method that `invokeBasic` runs for a method handle.
     HandleEntry = fn handle_entry(handle: ObjectId) -> Option<MethodId>;
     /// What a `linkTo` method calls for a `MemberName`.

@@ -76,4 +76,8 @@ flags! {
     VerifyHeap as verify_heap: bool = false, diagnostic;
     /// Check the compiler's IR after each pass.
     VerifyIR as verify_ir: bool = false, diagnostic;
+    /// Print the optimised IR of each compilation.
+    PrintIR as print_ir: bool = false, diagnostic;
+    /// Let the compiler use its faster forms of library methods.
+    UseIntrinsics as use_intrinsics: bool = true, diagnostic;
 }

@@ -8,7 +8,7 @@ use crate::modules::{self, Barrier, module_label};
 use crate::{Class, Cx, Result, throw};
 
 /// Why `from` may not use `to`, in words that follow "class A cannot access class B".
-fn obstacle(cx: &Cx, from: Class, to: Class) -> Option<String> {
+pub(super) fn obstacle(cx: &Cx, from: Class, to: Class) -> Option<String> {
     let to = to.element();
     if to.is_primitive() || from.traits.contains(ClassTraits::MAGIC_ACCESSOR) {
         return None;
@@ -50,6 +50,16 @@ pub(crate) fn check_supertype(cx: &mut Cx, class: Class, supertype: Class) -> Re
     throw!(cx, IllegalAccessError, "class {class} cannot access its {relation} {supertype} {reason}")
 }
 
+/// Whether `from` may use a member of `holder` that it names in `referenced`, leaving nests aside.
+pub(super) fn is_open_to(from: Class, referenced: Class, holder: Class, flags: AccessFlags) -> bool {
+    let is_related = || flags.is_static() || from.is_subtype_of(referenced) || referenced.is_subtype_of(from);
+    flags.is_public()
+        || from == holder
+        || from.traits.contains(ClassTraits::MAGIC_ACCESSOR)
+        || (flags.is_protected() && !from.is_interface() && from.is_subtype_of(holder) && is_related())
+        || (!flags.is_private() && from.is_in_package_of(holder))
+}
+
 /// Throws `IllegalAccessError` unless code in `from` may use a member of `holder` that it names in `referenced`.
 pub(super) fn check_member(
     cx: &mut Cx,
@@ -59,12 +69,8 @@ pub(super) fn check_member(
     flags: AccessFlags,
     member: impl FnOnce() -> String,
 ) -> Result<()> {
-    let is_related = || flags.is_static() || from.is_subtype_of(referenced) || referenced.is_subtype_of(from);
-    let allowed = flags.is_public()
-        || from == holder
-        || from.traits.contains(ClassTraits::MAGIC_ACCESSOR)
-        || (flags.is_protected() && !from.is_interface() && from.is_subtype_of(holder) && is_related())
-        || if flags.is_private() { from.is_nestmate_of(cx, holder)? } else { from.is_in_package_of(holder) };
+    let allowed = is_open_to(from, referenced, holder, flags)
+        || (flags.is_private() && from.is_nestmate_of(cx, holder)?);
     if allowed {
         return Ok(());
     }

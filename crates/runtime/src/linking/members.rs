@@ -7,7 +7,7 @@ use crate::metaspace::Dispatch;
 use crate::{Class, Cx, Field, Method, Result, names, throw};
 
 /// From this class-file version on, only an initialiser may write a final field.
-const STRICT_FINALS_VERSION: u16 = 53;
+pub(super) const STRICT_FINALS_VERSION: u16 = 53;
 
 /// Finds the field that `caller` means by a name in `class`, and checks that it may use it. With no caller,
 /// nothing is checked.
@@ -207,6 +207,10 @@ fn special_target(cx: &mut Cx, current: Class, class: Class, method: Method) -> 
     if method.is_constructor() || method.flags.is_private() {
         return Ok(method);
     }
+    special_search_start(current, class).select_special(cx, method)
+}
+
+pub(super) fn special_search_start(current: Class, class: Class) -> Class {
     let is_super_call = !class.is_interface() && class != current && current.is_subtype_of(class);
-    current.superclass.filter(|_| is_super_call).unwrap_or(class).select_special(cx, method)
+    current.superclass.filter(|_| is_super_call).unwrap_or(class)
 }

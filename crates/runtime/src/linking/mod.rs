@@ -3,6 +3,7 @@
 pub mod access;
 mod call_sites;
 mod constants;
+pub mod foresight;
 pub mod handles;
 mod initialize;
 mod link;

@@ -102,6 +102,10 @@ impl PoolEntry {
         (self.0 >> 32) as u8 & uses != 0
     }
 
+    pub(super) fn has_failed(self) -> bool {
+        self.has(FAILED)
+    }
+
     #[inline]
     fn payload(self) -> u32 {
         (self.0 >> 40) as u32

@@ -27,7 +27,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn array_copy(&mut self, args: &[Value]) -> Flow<Value> {
-        // A copy that fails has written nothing, so its guard may resume before it.
+        // A copy that fails can be made again, so its guard may resume before it.
         self.checkpoint_state();
         let copied = self.e.emit(Op::Leaf(Leaf::ArrayCopy), Type::Int, args);
         let copied = self.e.is_true(copied);

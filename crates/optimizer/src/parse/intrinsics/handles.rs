@@ -5,23 +5,22 @@ use crate::emit::Stamp;
 use crate::ir::{Access, Callee, Kind, MethodId, Order, Place, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
-use crate::world::Invocation;
+use crate::world::{HandleLayout, Invocation};
 
 impl Parser<'_, '_> {
-    pub(super) fn invoke_basic(&mut self, method: MethodId, args: &[Value]) -> Flow<Exits> {
+    pub(super) fn invoke_basic(&mut self, method: MethodId, args: &[Value]) -> Flow<Option<Exits>> {
         if let Some(handle) = self.as_object(args[0])
             && let Some(entry) = self.e.world.handle_entry(handle)
             && self.accepts(entry, method, args)
         {
-            return self.call_direct(entry, args);
+            return self.call_direct(entry, args).map(Some);
         }
-        let member = self
-            .e
-            .layout
+        let Some(layout) = self.e.world.handle_layout() else { return Ok(None) };
+        let member = layout
             .handle_to_member
             .into_iter()
             .fold(args[0], |object, offset| self.follow(object, offset, Kind::Ref));
-        self.call_member(member, method, args)
+        self.call_member(layout, member, method, args).map(Some)
     }
 
     pub(super) fn link_to(
@@ -37,12 +36,13 @@ impl Parser<'_, '_> {
         {
             return self.call(call, args).map(Some);
         }
+        let Some(layout) = self.e.world.handle_layout() else { return Ok(None) };
         match invocation {
             Invocation::Static => {}
             Invocation::Special => self.null_check(args[0])?,
             _ => return Ok(None),
         }
-        self.call_member(member, method, args).map(Some)
+        self.call_member(layout, member, method, args).map(Some)
     }
 
     /// Whether a target has the call's erased signature. One that does not is on a path that an
@@ -59,8 +59,14 @@ impl Parser<'_, '_> {
     }
 
     /// Calls whichever method a `MemberName` stands for.
-    fn call_member(&mut self, member: Value, signature: MethodId, args: &[Value]) -> Flow<Exits> {
-        let [to_resolved, to_address] = self.e.layout.member_to_method;
+    fn call_member(
+        &mut self,
+        layout: HandleLayout,
+        member: Value,
+        signature: MethodId,
+        args: &[Value],
+    ) -> Flow<Exits> {
+        let [to_resolved, to_address] = layout.member_to_method;
         let resolved = self.follow(member, to_resolved, Kind::Ref);
         let address = self.follow(resolved, to_address, Kind::Int);
         let signature = self.e.world.method(signature);

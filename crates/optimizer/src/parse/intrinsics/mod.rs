@@ -43,6 +43,7 @@ impl Parser<'_, '_> {
             I::Reinterpret => self.e.convert(Convert::Bits, result, args[0]),
             I::CheckIndex => self.check_index(args[0], args[1])?,
 
+            I::ObjectConstructor => return self.construct_object(method, args[0]).map(Some),
             I::GetClass => {
                 let class = self.e.class_of(args[0]);
                 self.e.mirror_of(class)
@@ -79,7 +80,7 @@ impl Parser<'_, '_> {
             I::CompareAndSet(kind) => self.compare_and_set(kind, &args[1..]),
             I::Fence(fence) => self.e.emit(Op::Fence(fence), Type::Void, &[]),
 
-            I::InvokeBasic => return self.invoke_basic(method, args).map(Some),
+            I::InvokeBasic => return self.invoke_basic(method, args),
             I::LinkTo(invocation) => return self.link_to(invocation, method, args),
             I::IsCompileConstant => self.e.int(self.e.graph.as_constant(args[0]).is_some().into()),
             I::ProfileBoolean => args[0],

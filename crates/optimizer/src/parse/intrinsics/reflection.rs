@@ -1,6 +1,6 @@
 //! Methods of `Class`, and allocation by reflection.
 
-use crate::ir::{ClassId, Constant, Kind, Leaf, MethodId, Reason, Type, Value};
+use crate::ir::{Binary, ClassId, Constant, Kind, Leaf, MethodId, Reason, Type, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
 
@@ -79,6 +79,19 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Leaves `Object.<init>` to the interpreter if the object has a finalizer.
+    pub(super) fn construct_object(&mut self, method: MethodId, object: Value) -> Flow<Exits> {
+        if self.e.stamp(object).exact_class().is_some_and(|class| !self.e.world.class(class).has_finalizer) {
+            return self.only_exit(Value::NONE);
+        }
+        let class = self.e.class_of(object);
+        let traits = self.e.load_metadata(class, self.e.layout.class_traits, Kind::Char);
+        let flag = self.e.binary_with(Binary::And, traits, self.e.layout.finalizer_trait.into());
+        let has_finalizer = self.e.is_true(flag);
+        let slow = self.fast_path_if(!has_finalizer);
+        self.with_slow_path(Value::NONE, slow, method, &[object])
+    }
+
     pub(super) fn allocate_instance(&mut self, mirror: Value) -> Flow<Option<Exits>> {
         match self.mirrored_class(mirror) {
             Some(class) if self.e.world.class(class).instance_size.is_some() => {
@@ -96,7 +109,7 @@ impl Parser<'_, '_> {
         let copy = if let Some(kind) = info.element {
             let (class, length) = (self.e.class_of(original), self.e.array_length(original));
             self.allocate_array(class, kind, length)?
-        } else if stamp.is_exact && info.is_cloneable && !info.is_reference && info.instance_size.is_some() {
+        } else if stamp.is_exact && info.is_cloneable && info.instance_size.is_some() {
             self.allocate(class)?
         } else {
             return Ok(None);

@@ -1,0 +1,53 @@
+//! The C functions that compiled code calls. None reaches a safepoint, so a reference is good for
+//! the whole call. The optimiser has made the checks that each [`Leaf`] leaves to its caller.
+
+mod arrays;
+mod classes;
+
+use heap::ObjectRef;
+use optimizer::ir::{Kind, Leaf};
+use runtime::Raw;
+
+pub use self::classes::is_subtype;
+
+// A reference is passed as its 32 bits, with zero for `None`.
+const _: () =
+    assert!(size_of::<Option<Raw<'_>>>() == size_of::<u32>() && size_of::<ObjectRef>() == size_of::<u32>());
+
+/// The address of a leaf's function.
+pub fn address(leaf: Leaf) -> usize {
+    let function = match leaf {
+        Leaf::FloatRemainder => float_remainder as *const (),
+        Leaf::DoubleRemainder => double_remainder as *const (),
+
+        Leaf::IsInstance => classes::is_instance as *const (),
+        Leaf::IsAssignableFrom => classes::is_assignable_from as *const (),
+        Leaf::IsArray => classes::is_array as *const (),
+        Leaf::IsInterface => classes::is_interface as *const (),
+        Leaf::IsPrimitive => classes::is_primitive as *const (),
+        Leaf::ReferenceArrayClass => classes::reference_array_class as *const (),
+
+        Leaf::ArrayCopy => arrays::copy as *const (),
+        Leaf::CopyContents => arrays::copy_contents as *const (),
+        Leaf::Mismatch => arrays::mismatch as *const (),
+        Leaf::BytesEqual => arrays::bytes_equal as *const (),
+        Leaf::IndexOfByte => arrays::index_of_byte as *const (),
+        Leaf::CountPositives => arrays::count_positives as *const (),
+        Leaf::Inflate => arrays::inflate as *const (),
+        Leaf::Compress => arrays::compress as *const (),
+        Leaf::HashElements(Kind::Boolean) => arrays::hash::<u8> as *const (),
+        Leaf::HashElements(Kind::Byte) => arrays::hash::<i8> as *const (),
+        Leaf::HashElements(Kind::Char) => arrays::hash::<u16> as *const (),
+        Leaf::HashElements(Kind::Short) => arrays::hash::<i16> as *const (),
+        Leaf::HashElements(_) => arrays::hash::<i32> as *const (),
+    };
+    function as usize
+}
+
+extern "C" fn float_remainder(a: f32, b: f32) -> f32 {
+    a % b
+}
+
+extern "C" fn double_remainder(a: f64, b: f64) -> f64 {
+    a % b
+}

@@ -1,0 +1,344 @@
+//! The optimiser's [`World`], answered from the running VM.
+//!
+//! The compiler thread stays outside the VM while it optimises, so a collection never waits for it,
+//! and steps in for each question that touches the heap or meets a new class. Every class that gets
+//! an id is pinned by a handle to its mirror, so its metadata can be read at any time.
+
+mod declarations;
+mod hierarchy;
+mod pool;
+mod profiles;
+
+use std::mem::offset_of;
+use std::sync::Arc;
+
+use classfile::BasicType;
+use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId};
+use optimizer::world::{
+    BranchProfile, CallInfo, ClassInfo, FieldInfo, HandleLayout, History, Invocation, Layout, Linkage,
+    MethodInfo, ObjectInfo, TypeProfile,
+};
+use optimizer::{Bailout, Budget, Optimized, Osr, Request, World};
+use runtime::linking::handles;
+use runtime::loading::Loader;
+use runtime::metaspace::{ClassLink, ClassState, ClassTraits};
+use runtime::{Class, Cx, Handle, KnownField, Method, Object, Raw, Slot, Thread, vm};
+use rustc_hash::FxHashMap;
+
+pub use self::hierarchy::unique_target;
+use crate::Jit;
+
+static CALL_SITE_TARGET: KnownField<Object> = KnownField::new("java/lang/invoke/CallSite", "target");
+
+/// What the ids of one compilation stand for.
+#[derive(Default)]
+pub struct Symbols {
+    pub classes: Vec<Class>,
+    pub methods: Vec<Method>,
+    pub objects: Vec<Handle>,
+}
+
+/// Optimises a method. The symbols last as long as the caller's handle scope.
+pub fn optimize(
+    cx: &mut Cx,
+    jit: &Jit,
+    method: Method,
+    osr: Option<Osr>,
+    budget: Budget,
+) -> Result<(Optimized, Symbols), Bailout> {
+    let mut ids = Ids::default();
+    let request = Request { method: ids.method(cx, method), osr, budget, verify: vm().flags.verify_ir };
+    // SAFETY: the world uses the context only in `in_vm`.
+    unsafe { cx.leave_vm() };
+    let mut world = RuntimeWorld { cx, jit, ids };
+    let optimized = optimizer::compile(&mut world, &request);
+    world.cx.enter_vm();
+    Ok((optimized?, world.ids.symbols))
+}
+
+/// The present target of a `CallSite`.
+pub fn call_site_target(site: Raw<'_>) -> Option<Raw<'_>> {
+    site.get_ref(&CALL_SITE_TARGET)
+}
+
+/// Numbers things as they are first mentioned.
+#[derive(Default)]
+struct Ids {
+    symbols: Symbols,
+    classes: FxHashMap<Class, ClassId>,
+    methods: FxHashMap<Method, MethodId>,
+}
+
+impl Ids {
+    fn class(&mut self, cx: &Cx, class: Class) -> ClassId {
+        *self.classes.entry(class).or_insert_with(|| {
+            if !class.is_permanent() {
+                class.root(cx);
+            }
+            self.symbols.classes.push(class);
+            ClassId(self.symbols.classes.len() as u32 - 1)
+        })
+    }
+
+    fn method(&mut self, cx: &Cx, method: Method) -> MethodId {
+        self.class(cx, method.holder);
+        *self.methods.entry(method).or_insert_with(|| {
+            self.symbols.methods.push(method);
+            MethodId(self.symbols.methods.len() as u32 - 1)
+        })
+    }
+
+    /// Objects move, and hashing one would change it, so this is a search.
+    fn object(&mut self, cx: &Cx, object: Raw<'_>) -> ObjectId {
+        let objects = &mut self.symbols.objects;
+        let known = objects.iter().position(|&handle| cx.get(handle) == object);
+        ObjectId(known.unwrap_or_else(|| {
+            objects.push(cx.root(object));
+            objects.len() - 1
+        }) as u32)
+    }
+
+    fn reference(&mut self, cx: &Cx, reference: Option<Raw<'_>>) -> Constant {
+        reference.map_or(Constant::Null, |object| Constant::Object(self.object(cx, object)))
+    }
+
+    fn get_object<'a>(&self, cx: &'a Cx, id: ObjectId) -> Raw<'a> {
+        cx.get(self.symbols.objects[id.index()])
+    }
+
+    /// # Safety
+    /// The object has a value of this kind at `offset`.
+    unsafe fn read(&mut self, cx: &Cx, object: Raw<'_>, offset: usize, kind: Kind) -> Constant {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match kind {
+                Kind::Ref => self.reference(cx, object.read_ref(offset)),
+                _ => primitive(object.read_slot(offset, basic_type(kind)), kind),
+            }
+        }
+    }
+}
+
+fn primitive(bits: Slot, kind: Kind) -> Constant {
+    match kind {
+        Kind::Long => Constant::Long(bits as i64),
+        Kind::Float => Constant::Float(bits as u32),
+        Kind::Double => Constant::Double(bits),
+        _ => Constant::Int(bits as i32),
+    }
+}
+
+fn basic_type(kind: Kind) -> BasicType {
+    BasicType::PRIMITIVES
+        .into_iter()
+        .find(|&basic| Kind::of(basic) == Some(kind))
+        .unwrap_or(BasicType::Reference)
+}
+
+struct RuntimeWorld<'a> {
+    cx: &'a mut Cx,
+    jit: &'a Jit,
+    ids: Ids,
+}
+
+impl RuntimeWorld<'_> {
+    fn in_vm<T>(&mut self, ask: impl FnOnce(&mut Cx, &mut Ids) -> T) -> T {
+        self.cx.enter_vm();
+        let answer = ask(self.cx, &mut self.ids);
+        // SAFETY: the context is next used here.
+        unsafe { self.cx.leave_vm() };
+        answer
+    }
+
+    fn class(&self, id: ClassId) -> Class {
+        self.ids.symbols.classes[id.index()]
+    }
+
+    fn method(&self, id: MethodId) -> Method {
+        self.ids.symbols.methods[id.index()]
+    }
+}
+
+impl World for RuntimeWorld<'_> {
+    fn layout(&mut self) -> Arc<Layout> {
+        self.in_vm(|cx, ids| {
+            Arc::new(Layout {
+                object_class: ids.class(cx, vm().classes().object),
+                class_class: ids.class(cx, vm().classes().class),
+                array_elements: heap::ARRAY_DATA_OFFSET as u32,
+                hash_word: heap::LOCK_WORD_OFFSET as u32,
+                referent: runtime::collection::REFERENT.field().offset,
+                mirror_slot: offset_of!(ClassLink, shape.mirror_slot) as u32,
+                component: offset_of!(ClassLink, component) as u32,
+                class_state: ClassLink::STATE_OFFSET as u32,
+                initialized: ClassState::Initialized as u8,
+                class_traits: offset_of!(ClassLink, traits) as u32,
+                finalizer_trait: ClassTraits::FINALIZER.bits(),
+                current_thread: Thread::JAVA_THREAD_OFFSET as u32,
+            })
+        })
+    }
+
+    fn describe_method(&mut self, method: MethodId) -> Arc<MethodInfo> {
+        let method = self.method(method);
+        Arc::new(self.in_vm(|cx, ids| declarations::method(cx, ids, method)))
+    }
+
+    fn describe_class(&mut self, class: ClassId) -> ClassInfo {
+        let class = self.class(class);
+        self.in_vm(|cx, ids| declarations::class(cx, ids, class))
+    }
+
+    fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool {
+        self.class(class).is_subtype_of(self.class(of))
+    }
+
+    fn mirror(&mut self, class: ClassId) -> ObjectId {
+        let class = self.class(class);
+        self.in_vm(|cx, ids| ids.object(cx, class.mirror(cx)))
+    }
+
+    fn array_class(&mut self, component: ClassId) -> Option<ClassId> {
+        let component = self.class(component);
+        self.in_vm(|cx, ids| Some(ids.class(cx, component.existing_array_class()?)))
+    }
+
+    fn primitive_array_class(&mut self, element: Kind) -> ClassId {
+        self.in_vm(|cx, ids| ids.class(cx, Class::primitive_array(basic_type(element))))
+    }
+
+    fn pool_class(&mut self, method: MethodId, index: u16) -> Option<ClassId> {
+        let current = self.method(method).holder;
+        self.in_vm(|cx, ids| Some(ids.class(cx, runtime::linking::foresight::class(cx, current, index)?)))
+    }
+
+    fn pool_constant(&mut self, method: MethodId, index: u16) -> Option<Constant> {
+        let current = self.method(method).holder;
+        self.in_vm(|cx, ids| pool::constant(cx, ids, current, index))
+    }
+
+    fn pool_field(
+        &mut self,
+        method: MethodId,
+        index: u16,
+        is_static: bool,
+        is_write: bool,
+    ) -> Option<FieldInfo> {
+        let caller = self.method(method);
+        self.in_vm(|cx, ids| {
+            Some(declarations::field(cx, ids, pool::field(cx, caller, index, is_static, is_write)?))
+        })
+    }
+
+    fn pool_call(
+        &mut self,
+        method: MethodId,
+        bci: u32,
+        invocation: Invocation,
+        index: u16,
+    ) -> Option<CallInfo> {
+        let caller = self.method(method);
+        self.in_vm(|cx, ids| pool::call(cx, ids, caller, bci, invocation, index))
+    }
+
+    fn select(&mut self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        let (receiver, method) = (self.class(receiver), self.method(method));
+        self.in_vm(|cx, ids| Some(ids.method(cx, receiver.try_select(method)?)))
+    }
+
+    fn unique_target(&mut self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        let (receiver, method) = (self.class(receiver), self.method(method));
+        self.in_vm(|cx, ids| Some(ids.method(cx, unique_target(receiver, method)?)))
+    }
+
+    fn describe_object(&mut self, object: ObjectId) -> ObjectInfo {
+        self.in_vm(|cx, ids| {
+            let object = ids.get_object(cx, object);
+            let mirrored = (object.class() == vm().classes().class).then(|| Class::of_mirror(object));
+            let (primitive, class) =
+                (mirrored.filter(|c| c.is_primitive()), mirrored.filter(|c| !c.is_primitive()));
+            ObjectInfo {
+                class: ids.class(cx, object.class()),
+                length: object.class().is_array().then(|| object.length() as u32),
+                mirror_of: class.map(|class| ids.class(cx, class)),
+                mirror_of_primitive: primitive.and_then(|class| Kind::of(class.basic_type)),
+            }
+        })
+    }
+
+    fn field_value(
+        &mut self,
+        object: ObjectId,
+        holder: ClassId,
+        offset: u32,
+        kind: Kind,
+    ) -> Option<Constant> {
+        let holder = self.class(holder);
+        self.in_vm(|cx, ids| {
+            let object = ids.get_object(cx, object);
+            let field =
+                holder.fields.pointers().find(|field| field.offset == offset && object.holds(*field))?;
+            // SAFETY: the object holds the field.
+            (Kind::of(field.ty) == Some(kind)).then(|| unsafe { ids.read(cx, object, offset as usize, kind) })
+        })
+    }
+
+    fn element_value(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
+        self.in_vm(|cx, ids| {
+            let (array, index) = (ids.get_object(cx, array), index as usize);
+            let kind = Kind::of(array.class().component?.basic_type)?;
+            // SAFETY: the element is in range, and of this kind.
+            (index < array.length())
+                .then(|| unsafe { ids.read(cx, array, array.element_offset(index), kind) })
+        })
+    }
+
+    fn call_site_target(&mut self, site: ObjectId) -> Option<ObjectId> {
+        self.in_vm(|cx, ids| Some(ids.object(cx, call_site_target(ids.get_object(cx, site))?)))
+    }
+
+    fn handle_layout(&mut self) -> Option<HandleLayout> {
+        // This class is loaded last, when the first `MemberName` is resolved.
+        Loader::BOOT.find_loaded(b"java/lang/invoke/ResolvedMethodName")?;
+        Loader::BOOT.find_loaded(b"java/lang/invoke/LambdaForm")?;
+        Some(HandleLayout {
+            handle_to_member: [handles::FORM.field().offset, handles::FORM_ENTRY.field().offset],
+            member_to_method: [handles::RESOLVED_METHOD.field().offset, handles::TARGET.field().offset],
+        })
+    }
+
+    fn handle_entry(&mut self, handle: ObjectId) -> Option<MethodId> {
+        self.in_vm(|cx, ids| {
+            let handle =
+                Some(ids.get_object(cx, handle)).filter(|handle| handle.holds(handles::FORM.field()))?;
+            Some(ids.method(cx, handles::entry_of(handle)?))
+        })
+    }
+
+    fn member_target(&mut self, member: ObjectId, invocation: Invocation) -> Option<CallInfo> {
+        self.in_vm(|cx, ids| {
+            let method = handles::target_of(ids.get_object(cx, member))?;
+            Some(pool::call_info(cx, ids, method, invocation, Linkage::Plain))
+        })
+    }
+
+    fn history(&mut self, method: MethodId) -> Arc<History> {
+        let (jit, method) = (self.jit, self.method(method));
+        Arc::new(
+            self.in_vm(|_, _| History { invocations: profiles::invocations(method), ..jit.history(method) }),
+        )
+    }
+
+    fn branch_profile(&mut self, method: MethodId, bci: u32) -> Option<BranchProfile> {
+        profiles::branch(self.method(method), bci)
+    }
+
+    fn switch_profile(&mut self, method: MethodId, bci: u32) -> Option<Vec<u32>> {
+        profiles::switch(self.method(method), bci)
+    }
+
+    fn type_profile(&mut self, method: MethodId, bci: u32) -> Option<TypeProfile> {
+        let method = self.method(method);
+        self.in_vm(|cx, ids| profiles::types(cx, ids, method, bci))
+    }
+}
