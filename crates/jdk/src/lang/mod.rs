@@ -2,6 +2,28 @@
 
 use crate::builtin::Builtin;
 
+pub(crate) mod class_loader;
+mod module;
 mod object;
+mod reference;
+mod runtime;
+mod security_manager;
+pub(crate) mod stack_trace_element;
+mod string;
+mod system;
+mod thread;
+mod throwable;
 
-pub(crate) static CLASSES: &[&[Builtin]] = &[object::NATIVES];
+pub(crate) static CLASSES: &[&[Builtin]] = &[
+    class_loader::NATIVES,
+    module::NATIVES,
+    object::NATIVES,
+    reference::NATIVES,
+    runtime::NATIVES,
+    security_manager::NATIVES,
+    stack_trace_element::NATIVES,
+    string::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    throwable::NATIVES,
+];

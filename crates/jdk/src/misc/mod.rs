@@ -2,4 +2,24 @@
 
 use crate::builtin::Builtin;
 
-pub(crate) static CLASSES: &[&[Builtin]] = &[];
+mod boot_loader;
+mod features;
+mod perf;
+mod scoped_memory_access;
+mod signal;
+mod unsafe_access;
+mod unsafe_memory;
+mod unsafe_runtime;
+mod vm;
+
+pub(crate) static CLASSES: &[&[Builtin]] = &[
+    boot_loader::NATIVES,
+    features::NATIVES,
+    perf::NATIVES,
+    scoped_memory_access::NATIVES,
+    signal::NATIVES,
+    unsafe_access::NATIVES,
+    unsafe_memory::NATIVES,
+    unsafe_runtime::NATIVES,
+    vm::NATIVES,
+];

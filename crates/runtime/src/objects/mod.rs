@@ -3,6 +3,7 @@
 pub(crate) mod allocation;
 mod arrays;
 pub mod boxes;
+mod buffers;
 mod globals;
 mod handles;
 mod known;

@@ -1,0 +1,35 @@
+//! `java.lang.Runtime` and `java.lang.Shutdown`.
+
+use runtime::{Cx, collection, vm};
+
+use crate::builtin::{natives, nothing};
+
+natives! {
+    "java/lang/Runtime" {
+        "availableProcessors()I" => |_: &mut Cx| vm().processors() as i32,
+        "freeMemory()J" => free_memory,
+        "totalMemory()J" => |_: &mut Cx| vm().heap.usage().committed() as i64,
+        "maxMemory()J" => |_: &mut Cx| vm().heap.usage().max() as i64,
+        "gc()V" => gc,
+    }
+    "java/lang/Shutdown" {
+        "beforeHalt()V" => nothing,
+        "halt0(I)V" => halt,
+    }
+}
+
+fn free_memory(_: &mut Cx) -> i64 {
+    let usage = vm().heap.usage();
+    (usage.committed() - usage.used()) as i64
+}
+
+fn gc(cx: &mut Cx) {
+    if !vm().flags.disable_explicit_gc {
+        collection::collect_fully(cx, "System.gc()");
+    }
+}
+
+fn halt(cx: &mut Cx, status: i32) {
+    // A native library's exit handler may wait for a thread that is collecting.
+    cx.blocking(|| std::process::exit(status))
+}

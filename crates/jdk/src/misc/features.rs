@@ -1,0 +1,39 @@
+//! The questions with which the class library learns what the VM offers.
+
+use runtime::{Cx, vm};
+
+use crate::builtin::{natives, nothing};
+
+natives! {
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled()Z" => |_: &mut Cx| vm().command_line.enable_preview,
+    }
+    "java/util/concurrent/atomic/AtomicLong" {
+        "VMSupportsCS8()Z" => |_: &mut Cx| cfg!(target_has_atomic = "64"),
+    }
+    // Without continuations, the library gives each virtual thread a system thread.
+    "jdk/internal/vm/ContinuationSupport" {
+        "isSupported0()Z" => no,
+    }
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        "isSupported0()Z" => no,
+    }
+    // Without vector registers, the Vector API runs its own Java code.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives()I" => |_: &mut Cx| 0,
+        "getMaxLaneCount(Ljava/lang/Class;)I" => |_: &mut Cx| -1,
+        "getCPUFeatures()Ljava/lang/String;" => |cx: &mut Cx| cx.new_string(""),
+    }
+    // No archive of HotSpot's is read or written.
+    "jdk/internal/misc/CDS" {
+        "isDumpingClassList0()Z" | "isDumpingArchive0()Z" | "isSharingEnabled0()Z" => no,
+        "needsClassInitBarrier0(Ljava/lang/Class;)Z" => no,
+        "getCDSConfigStatus()I" => |_: &mut Cx| 0,
+        "getRandomSeedForDumping()J" => |_: &mut Cx| 0_i64,
+        "initializeFromArchive(Ljava/lang/Class;)V" => nothing,
+    }
+}
+
+fn no(_: &mut Cx) -> bool {
+    false
+}

@@ -1,0 +1,84 @@
+//! The blocks of memory that `jdk.internal.misc.Unsafe` allocates, fills and copies.
+//!
+//! The Java side has checked sizes, and vouches for addresses.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use os::Account;
+use runtime::Cx;
+
+use super::unsafe_access::Unrooted;
+use crate::builtin::{Unused, natives};
+
+natives! {
+    "jdk/internal/misc/Unsafe" {
+        "allocateMemory0(J)J" => |cx: &mut Cx, this: Unused, size: i64| reallocate(cx, this, 0, size),
+        "reallocateMemory0(JJ)J" => reallocate,
+        "freeMemory0(J)V" => free,
+        "setMemory0(Ljava/lang/Object;JJB)V" => set,
+        "copyMemory0(Ljava/lang/Object;JLjava/lang/Object;JJ)V" => copy,
+        "copySwapMemory0(Ljava/lang/Object;JLjava/lang/Object;JJJ)V" => copy_swapping,
+    }
+}
+
+fn block_at(address: i64) -> *mut c_void {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Zero means that there is no room; the old block then stays.
+fn reallocate(_: &mut Cx, _: Unused, address: i64, size: i64) -> i64 {
+    // SAFETY: the address is zero or that of a live block, and the size is not zero.
+    unsafe {
+        let old_size = libc::malloc_usable_size(block_at(address));
+        let block = libc::realloc(block_at(address), size as usize);
+        if !block.is_null() {
+            Account::Direct.charge(libc::malloc_usable_size(block));
+            Account::Direct.credit(old_size);
+        }
+        block.expose_provenance() as i64
+    }
+}
+
+fn free(_: &mut Cx, _: Unused, address: i64) {
+    // SAFETY: the address is that of a live block.
+    unsafe {
+        Account::Direct.credit(libc::malloc_usable_size(block_at(address)));
+        libc::free(block_at(address));
+    }
+}
+
+fn set(_: &mut Cx, _: Unused, base: Unrooted, offset: i64, size: i64, value: i8) {
+    // SAFETY: the Java caller vouches for the range.
+    unsafe { base.at::<u8>(offset).write_bytes(value as u8, size as usize) }
+}
+
+fn copy(_: &mut Cx, _: Unused, source: Unrooted, from: i64, target: Unrooted, to: i64, size: i64) {
+    // SAFETY: the Java caller vouches for both ranges.
+    unsafe { ptr::copy(source.at::<u8>(from), target.at(to), size as usize) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn copy_swapping(
+    cx: &mut Cx,
+    this: Unused,
+    source: Unrooted,
+    from: i64,
+    target: Unrooted,
+    to: i64,
+    size: i64,
+    width: i64,
+) {
+    fn swap<const WIDTH: usize>(bytes: &mut [u8]) {
+        bytes.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|element| element.reverse());
+    }
+
+    copy(cx, this, source, from, target, to, size);
+    // SAFETY: the Java caller vouches for the range.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(target.at(to), size as usize) };
+    match width {
+        2 => swap::<2>(bytes),
+        4 => swap::<4>(bytes),
+        _ => swap::<8>(bytes),
+    }
+}
