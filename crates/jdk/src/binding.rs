@@ -26,7 +26,7 @@ impl Natives for JdkNatives {
         };
         // SAFETY: the caller's contract, and `bind` has checked the types.
         unsafe {
-            let Some(builtin) = builtin else { return runtime::throw!(cx, UnsatisfiedLinkError, "{method}") };
+            let Some(builtin) = builtin else { return jni::call_native(cx, method, arguments) };
             cx.in_native_frame(method, |cx| {
                 cx.scope(|cx| {
                     if method.flags.is_synchronized() {

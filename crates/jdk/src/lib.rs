@@ -5,6 +5,7 @@
 
 mod binding;
 mod builtin;
+mod exports;
 
 mod invoke;
 mod lang;

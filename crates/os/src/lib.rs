@@ -3,6 +3,7 @@
 mod account;
 pub mod clock;
 pub mod cpu;
+pub mod fault;
 pub mod futex;
 pub mod layout;
 pub mod machine;

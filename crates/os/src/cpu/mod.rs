@@ -1,3 +1,6 @@
 //! The assembly for each CPU.
 
 pub mod compiled;
+pub mod native_call;
+pub(crate) mod stack_switch;
+pub mod variadic;

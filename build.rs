@@ -1,0 +1,24 @@
+//! Links the executable so that it stands in for `libjvm.so`.
+//!
+//! The JDK's libraries need a `libjvm.so` and versioned symbols from it. With that soname, the dynamic linker
+//! takes the running executable for it, and never looks for HotSpot.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+const EXPORTS: &str = "JVM_*; JNI_*; jio_*;";
+
+fn main() -> io::Result<()> {
+    let directory = env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR");
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
+    for (option, content) in [
+        ("dynamic-list", format!("{{ {EXPORTS} }};")),
+        ("version-script", format!("SUNWprivate_1.1 {{ global: {EXPORTS} }};")),
+    ] {
+        let file = Path::new(&directory).join(option);
+        fs::write(&file, content)?;
+        println!("cargo::rustc-link-arg-bins=-Wl,--{option}={}", file.display());
+    }
+    Ok(())
+}

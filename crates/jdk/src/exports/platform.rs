@@ -1,0 +1,74 @@
+//! Clocks, locks and facts about the machine.
+
+use std::ffi::c_char;
+use std::time::SystemTime;
+
+use jni::{Env, Reference};
+use parking_lot::RawMutex;
+use parking_lot::lock_api::RawMutex as _;
+use runtime::vm;
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis(_: *const (), _: Reference) -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime(_: *const (), _: Reference) -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    vm().processors() as i32
+}
+
+/// The heap's default size and the number of processors always respect a container's limits.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> bool {
+    true
+}
+
+/// Whether the process may use less of the machine than there is.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    // SAFETY: the call has no preconditions.
+    let machine = |name| unsafe { libc::sysconf(name) } as usize;
+    os::machine::processors() < machine(libc::_SC_NPROCESSORS_ONLN)
+        || os::machine::physical_memory() < machine(libc::_SC_PHYS_PAGES) * os::machine::page_size()
+}
+
+/// Where tools look for a VM's files, whatever `java.io.tmpdir` is.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Reference {
+    env.object(|cx| cx.new_string("/tmp"))
+}
+
+/// On Linux every path is native already.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
+    path
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorCreate() -> Box<RawMutex> {
+    Box::new(RawMutex::INIT)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorDestroy(_: Option<Box<RawMutex>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorEnter(monitor: &RawMutex) -> i32 {
+    monitor.lock();
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
+    // SAFETY: the caller has entered the monitor.
+    unsafe { monitor.unlock() }
+}

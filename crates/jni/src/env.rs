@@ -1,0 +1,135 @@
+//! Crossing between C code and the VM.
+//!
+//! The heap cannot pin an object. So a critical region, in which C code has the address of an array, is one in
+//! which the thread stays inside the VM, and holds up safepoints until the region ends.
+
+use std::cell::Cell;
+
+use runtime::{Cx, Handle, Raw, Result, Slot, Thread, Thrown};
+
+use crate::types::JavaValue;
+use crate::{Reference, locals, table};
+
+thread_local! {
+    /// How many critical regions the running C code has open.
+    static CRITICAL_REGIONS: Cell<u32> = const { Cell::new(0) };
+}
+
+/// A `JNIEnv *`: the calling thread, which is running C code.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Env(*const Thread);
+
+/// Runs C code that gives a reference, in a frame of local references of its own.
+pub fn call_out(cx: &mut Cx, code: impl FnOnce(Env) -> Reference) -> Result<Option<Handle>> {
+    let env = Env::of(cx);
+    let bits = locals::in_frame(cx, |cx| Raw::bits_of(outside_vm(cx, || code(env)).get(cx)));
+    // SAFETY: ending a frame is no safepoint.
+    check_exception(cx).map(|()| cx.root_nullable(unsafe { cx.raw(bits) }))
+}
+
+/// Runs C code. A critical region that it leaves open ends with it.
+#[inline]
+pub(crate) fn outside_vm<T>(cx: &mut Cx, code: impl FnOnce() -> T) -> T {
+    let outer_regions = CRITICAL_REGIONS.replace(0);
+    // SAFETY: C code reaches the context only through `Env`, which enters the VM.
+    unsafe { cx.leave_vm() };
+    let returned = code();
+    if CRITICAL_REGIONS.replace(outer_regions) == 0 {
+        cx.enter_vm();
+    }
+    returned
+}
+
+/// Passes on an exception that C code has left pending.
+#[inline]
+pub(crate) fn check_exception(cx: &Cx) -> Result<()> {
+    if cx.exception().is_some() { Err(Thrown) } else { Ok(()) }
+}
+
+impl Env {
+    #[inline]
+    pub(crate) fn of(thread: &Thread) -> Self {
+        Self(thread.jni_env(table::native_interface()).cast())
+    }
+
+    pub(crate) fn to_word(self) -> u64 {
+        self.0.expose_provenance() as u64
+    }
+
+    /// The environment of the calling thread, if it is attached.
+    ///
+    /// # Safety
+    /// The caller was called by C code, and has not entered the VM.
+    pub unsafe fn current() -> Option<Self> {
+        Thread::current().map(Self::of)
+    }
+
+    /// Runs `work` inside the VM. It sees any pending exception, and its handles become local references.
+    #[inline]
+    pub(crate) fn visit<T>(self, work: impl FnOnce(&mut Cx) -> T) -> T {
+        // SAFETY: C code passes its own thread's environment, and the context that called it is lent to it.
+        let cx = unsafe { Cx::of(self.0) };
+        if CRITICAL_REGIONS.get() == 0 {
+            cx.enter_vm();
+        }
+        let result = work(cx);
+        if CRITICAL_REGIONS.get() == 0 {
+            // SAFETY: the context is not used again.
+            unsafe { cx.leave_vm() };
+        }
+        result
+    }
+
+    /// Runs `work` inside the VM, in a scope of its own. What it throws is left pending.
+    #[inline]
+    pub fn with_cx<T>(self, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
+        self.visit(|cx| shielded(cx, work))
+    }
+
+    /// Like [`with_cx`](Self::with_cx), and gives a local reference, or null after an exception.
+    #[inline]
+    pub fn object<H: Into<Option<Handle>>>(self, work: impl FnOnce(&mut Cx) -> Result<H>) -> Reference {
+        self.value(|cx| work(cx).map(|object| Raw::bits_of(cx.get_nullable(object.into())).into()))
+    }
+
+    /// Like [`with_cx`](Self::with_cx), for work whose result is a `T` in a slot; zero after an exception.
+    #[inline]
+    pub(crate) fn value<T: JavaValue>(self, work: impl FnOnce(&mut Cx) -> Result<Slot>) -> T {
+        self.visit(|cx| {
+            let slot = shielded(cx, work).unwrap_or(0);
+            // SAFETY: no safepoint has passed since `work` read the slot.
+            unsafe { T::from_slot(cx, slot) }
+        })
+    }
+
+    /// Like [`with_cx`](Self::with_cx), and gives JNI's code for success or failure.
+    #[inline]
+    pub(crate) fn status(self, work: impl FnOnce(&mut Cx) -> Result<()>) -> i32 {
+        self.with_cx(work).map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
+    }
+
+    /// Runs `work` inside the VM, and stays there until [`end_critical`](Self::end_critical).
+    pub(crate) fn begin_critical<T>(self, work: impl FnOnce(&Cx) -> T) -> T {
+        self.visit(|cx| {
+            CRITICAL_REGIONS.set(CRITICAL_REGIONS.get() + 1);
+            work(cx)
+        })
+    }
+
+    pub(crate) fn end_critical(self) {
+        self.visit(|_| CRITICAL_REGIONS.set(CRITICAL_REGIONS.get().saturating_sub(1)));
+    }
+}
+
+/// C code calls on with an exception pending, chiefly to clean up. That one waits aside, and stays unless
+/// `work` throws another.
+#[inline]
+fn shielded<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
+    cx.scope(|cx| {
+        let pending = cx.take_exception();
+        let result = work(cx)?;
+        pending.inspect(|&pending| _ = cx.throw(cx.get(pending)));
+        Ok(result)
+    })
+}

@@ -1,0 +1,71 @@
+//! Shared libraries, and the JDK's `libjava`, which is loaded before any Java code can ask for it.
+
+use std::ffi::{CStr, CString, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+
+use runtime::{Cx, Result, throw, vm};
+
+static LIBJAVA: OnceLock<Library> = OnceLock::new();
+
+/// A handle from `dlopen`. Null stands for every library with global symbols.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Library(*mut c_void);
+
+// SAFETY: the dynamic linker's handles may be used from any thread.
+unsafe impl Sync for Library {}
+// SAFETY: as above.
+unsafe impl Send for Library {}
+
+impl Library {
+    /// What C code expects when a library cannot be loaded.
+    pub const NONE: Self = Self(std::ptr::null_mut());
+
+    /// Loads a library and runs its initialisers, or gives the dynamic linker's reason for refusing.
+    pub fn open(path: &CStr) -> std::result::Result<Self, String> {
+        // SAFETY: running a library's code is what the caller asks for. After a failure there is an error.
+        unsafe {
+            let handle = NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY));
+            handle.map(|handle| Self(handle.as_ptr())).ok_or_else(|| {
+                format!("{}: {}", path.to_string_lossy(), CStr::from_ptr(libc::dlerror()).to_string_lossy())
+            })
+        }
+    }
+
+    /// Loads a library from the JDK's own directory.
+    pub fn open_in_jdk(file_name: &str) -> std::result::Result<Self, String> {
+        let path = vm().command_line.jdk.library_directory().join(file_name);
+        Self::open(&CString::new(path.into_os_string().into_vec()).expect("a path has no zero byte"))
+    }
+
+    /// The address of a symbol, if the library or one that it needs defines it.
+    pub fn find(self, symbol: &CStr) -> Option<NonNull<c_void>> {
+        // SAFETY: the handle is open.
+        NonNull::new(unsafe { libc::dlsym(self.0, symbol.as_ptr()) })
+    }
+
+    /// Gives the handle up.
+    ///
+    /// # Safety
+    /// Neither it nor anything found through it is used again.
+    pub unsafe fn close(self) {
+        // SAFETY: the caller's contract.
+        unsafe { libc::dlclose(self.0) };
+    }
+}
+
+/// Loads `libjava`. This comes before any native method runs.
+pub fn start(cx: &mut Cx) -> Result<()> {
+    match Library::open_in_jdk("libjava.so") {
+        Ok(library) => _ = LIBJAVA.set(library),
+        Err(reason) => return throw!(cx, UnsatisfiedLinkError, "{reason}"),
+    }
+    Ok(())
+}
+
+/// The JDK's `libjava`, once it is [loaded](start).
+pub fn libjava() -> Option<Library> {
+    LIBJAVA.get().copied()
+}

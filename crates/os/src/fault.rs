@@ -1,0 +1,103 @@
+//! The signals that end a process by default: faults are reported first, and failed writes are only errors.
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::SeqCst;
+use std::{fmt, mem, process, ptr};
+
+use crate::MIB;
+use crate::cpu::stack_switch::call_on_stack;
+
+const FAULTS: [(c_int, &str); 4] = [
+    (libc::SIGSEGV, "SIGSEGV"),
+    (libc::SIGBUS, "SIGBUS"),
+    (libc::SIGILL, "SIGILL"),
+    (libc::SIGFPE, "SIGFPE"),
+];
+
+/// A signal arrives on the small alternate stack that `std` gives each thread. The report needs far more.
+#[repr(align(16))]
+struct ReportStack(#[expect(dead_code, reason = "only its address is used")] [u8; MIB]);
+
+static mut REPORT_STACK: ReportStack = ReportStack([0; MIB]);
+static REPORTER: OnceLock<fn(&Fault)> = OnceLock::new();
+/// The thread that is ending the process, or zero.
+static DYING_THREAD: AtomicI32 = AtomicI32::new(0);
+
+/// An instruction that could not run.
+pub struct Fault {
+    /// The signal's name.
+    pub signal: &'static str,
+    /// The address that could not be reached.
+    pub address: usize,
+    /// The address of the instruction.
+    pub pc: usize,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at pc {:#x}, address {:#x}", self.signal, self.pc, self.address)
+    }
+}
+
+/// Has `report` called after a fault, before the process aborts. The first reporter stays.
+pub fn on_fault(report: fn(&Fault)) {
+    REPORTER.get_or_init(|| report);
+    for (signal, _) in FAULTS {
+        handle(signal, on_fault_signal);
+    }
+}
+
+/// Makes a write to a closed pipe, or past the limit on a file's size, fail without a fatal signal.
+pub fn survive_failed_writes() {
+    // Unlike an ignored signal, a handler is not inherited by child processes.
+    extern "C" fn ignore(_: c_int, _: &libc::siginfo_t, _: *mut c_void) {}
+    handle(libc::SIGPIPE, ignore);
+    handle(libc::SIGXFSZ, ignore);
+}
+
+/// Makes the calling thread the one that ends the process. Any other thread that tries waits for that end, and
+/// a second try by the same thread, whose report must have failed, aborts.
+pub fn begin_dying() {
+    // SAFETY: the call has no preconditions.
+    let me = unsafe { libc::gettid() };
+    match DYING_THREAD.compare_exchange(0, me, SeqCst, SeqCst) {
+        Ok(_) => {}
+        Err(thread) if thread == me => process::abort(),
+        Err(_) => loop {
+            // SAFETY: the call has no preconditions.
+            unsafe { libc::pause() };
+        },
+    }
+}
+
+fn handle(signal: c_int, handler: extern "C" fn(c_int, &libc::siginfo_t, *mut c_void)) {
+    // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = handler as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART | libc::SA_NODEFER;
+        libc::sigaction(signal, &action, ptr::null_mut());
+    }
+}
+
+extern "C" fn on_fault_signal(signal: c_int, info: &libc::siginfo_t, context: *mut c_void) {
+    extern "C" fn report(fault: &Fault) -> ! {
+        REPORTER.get().inspect(|report| report(fault));
+        process::abort()
+    }
+
+    begin_dying();
+    let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("signal", |&(_, name)| name);
+    // SAFETY: the kernel passes a context and a fault's address. Only the dying thread uses the stack.
+    unsafe {
+        let machine = &(*context.cast::<libc::ucontext_t>()).uc_mcontext;
+        #[cfg(target_arch = "x86_64")]
+        let pc = machine.gregs[libc::REG_RIP as usize];
+        #[cfg(target_arch = "aarch64")]
+        let pc = machine.pc;
+        let fault = Fault { signal: name, address: info.si_addr().addr(), pc: pc as usize };
+        call_on_stack(&fault, report, (&raw mut REPORT_STACK).add(1).cast())
+    }
+}
