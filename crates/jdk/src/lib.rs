@@ -4,8 +4,10 @@
 //! a Rust function, in a file named for its class. The others run the JDK's own C code, through `jni`.
 
 mod binding;
+mod boot;
 mod builtin;
 mod exports;
+mod launcher;
 
 mod invoke;
 mod lang;
@@ -13,3 +15,5 @@ mod misc;
 mod reflect;
 
 pub use binding::JdkNatives;
+pub use boot::{BootError, boot};
+pub use launcher::launch;

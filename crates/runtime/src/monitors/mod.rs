@@ -170,7 +170,7 @@ pub fn identity_hash(cx: &Cx, object: Raw<'_>) -> i32 {
         match LockWord::decode(cell.load(Acquire)) {
             LockWord::Hashed(hash) => return hash as i32,
             LockWord::Neutral => {
-                drop(cell.compare_exchange(0, unlocked_word(next_hash(cx)), Relaxed, Relaxed))
+                _ = cell.compare_exchange(0, unlocked_word(next_hash(cx)), Relaxed, Relaxed);
             }
             _ => return Monitor::of(object).hash(|| next_hash(cx)) as i32,
         }

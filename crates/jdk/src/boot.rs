@@ -1,0 +1,96 @@
+//! The order in which the class library must be brought up.
+
+use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Result, args};
+
+const SYSTEM: &str = "java/lang/System";
+const THREAD_GROUP: &str = "java/lang/ThreadGroup";
+const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+
+static FIRST_CLASSES: [KnownClass; 4] = [
+    KnownClass::new("java/lang/String"),
+    KnownClass::new(SYSTEM),
+    KnownClass::new("java/lang/Class"),
+    KnownClass::new(THREAD_GROUP),
+];
+static BEFORE_PHASE_1: [KnownClass; 3] = [
+    KnownClass::new("java/lang/Module"),
+    KnownClass::new("java/lang/reflect/Method"),
+    KnownClass::new("java/lang/ref/Finalizer"),
+];
+/// These are thrown when the stack may be too full to initialise them. The last three depend on each other,
+/// and two threads that came to them from different ends would deadlock.
+static BEFORE_PHASE_2: [KnownClass; 9] = [
+    KnownClass::new("java/lang/NullPointerException"),
+    KnownClass::new("java/lang/ClassCastException"),
+    KnownClass::new("java/lang/ArrayStoreException"),
+    KnownClass::new("java/lang/ArithmeticException"),
+    KnownClass::new("java/lang/ArrayIndexOutOfBoundsException"),
+    KnownClass::new("java/lang/IllegalMonitorStateException"),
+    KnownClass::new("java/lang/invoke/MethodHandle"),
+    KnownClass::new("java/lang/invoke/MemberName"),
+    KnownClass::new("java/lang/invoke/MethodHandleNatives"),
+];
+
+static SYSTEM_GROUP: KnownMethod = KnownMethod::new(THREAD_GROUP, "<init>", "()V");
+static NAMED_GROUP: KnownMethod =
+    KnownMethod::new(THREAD_GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
+static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
+static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+
+static UNSAFE_CONSTANTS_CLASS: KnownClass = KnownClass::new(UNSAFE_CONSTANTS);
+static ADDRESS_SIZE: KnownField<i32> = KnownField::new(UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
+static PAGE_SIZE: KnownField<i32> = KnownField::new(UNSAFE_CONSTANTS, "PAGE_SIZE");
+static UNALIGNED_ACCESS: KnownField<bool> = KnownField::new(UNSAFE_CONSTANTS, "UNALIGNED_ACCESS");
+
+/// Why the class library did not come up.
+pub enum BootError {
+    /// It threw the thread's pending exception.
+    Thrown,
+    /// The module system has printed its own complaint.
+    Reported,
+}
+
+/// Boots the class library on the calling thread, which becomes the thread `main`.
+pub fn boot(cx: &mut Cx) -> std::result::Result<(), BootError> {
+    match cx.scope(run_phases) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(BootError::Reported),
+        Err(_) => Err(BootError::Thrown),
+    }
+}
+
+fn run_phases(cx: &mut Cx) -> Result<bool> {
+    jni::start(cx)?;
+    initialize(cx, &FIRST_CLASSES)?;
+    let group = main_thread_group(cx)?;
+    jni::attach_main_thread(cx, group)?;
+    set_unsafe_constants(cx)?;
+    initialize(cx, &BEFORE_PHASE_1)?;
+    PHASE_1.call(cx, &[])?;
+    initialize(cx, &BEFORE_PHASE_2)?;
+    let (print_to_stderr, print_stack_trace) = (false, false);
+    if PHASE_2.call(cx, args![print_to_stderr, print_stack_trace])?.int() != 0 {
+        return Ok(false);
+    }
+    PHASE_3.call(cx, &[]).map(|_| true)
+}
+
+fn initialize(cx: &mut Cx, classes: &[KnownClass]) -> Result<()> {
+    classes.iter().try_for_each(|class| class.initialized(cx).map(drop))
+}
+
+fn main_thread_group(cx: &mut Cx) -> Result<Handle> {
+    let system = SYSTEM_GROUP.construct(cx, &[])?;
+    let name = cx.new_string("main")?;
+    NAMED_GROUP.construct(cx, args![system, name])
+}
+
+/// The class's initialiser zeroes these, and expects the VM to overwrite them afterwards.
+fn set_unsafe_constants(cx: &mut Cx) -> Result<()> {
+    let mirror = UNSAFE_CONSTANTS_CLASS.initialized(cx)?.mirror(cx);
+    mirror.set(&ADDRESS_SIZE, size_of::<usize>() as i32);
+    mirror.set(&PAGE_SIZE, os::machine::page_size() as i32);
+    mirror.set(&UNALIGNED_ACCESS, true);
+    Ok(())
+}
