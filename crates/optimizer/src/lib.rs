@@ -19,8 +19,6 @@ pub mod intrinsic;
 pub mod ir;
 mod parse;
 mod passes;
-#[cfg(test)]
-mod tests;
 pub mod world;
 
 use emit::Emitter;

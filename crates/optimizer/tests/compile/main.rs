@@ -1,0 +1,9 @@
+//! The optimiser on a mock world: what each pass leaves in the graph, and that random programs keep their meaning.
+
+mod assembler;
+mod evaluator;
+mod interpreter;
+mod mock;
+mod passes;
+mod random;
+mod speculation;
