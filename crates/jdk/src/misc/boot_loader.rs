@@ -36,7 +36,8 @@ fn package_names(cx: &mut Cx) -> Result<Handle> {
 fn package_location(cx: &mut Cx, name: Handle) -> Result<Option<Handle>> {
     let name = cx.get(name).to_modified_utf8();
     let mut members = boot_classes(cx).filter(|class| class.package() == name);
-    let location = members.find_map(|class| class.module.location());
+    let location = members
+        .find_map(|class| class.module.location().or_else(|| vm().boot_source.appended_entry_of(class)));
     drop(members);
     location.map(|location| cx.new_string(&location)).transpose()
 }

@@ -121,6 +121,9 @@ fn dispatch() {
     };
     wait_for_more_than(0);
     let cx = lifecycle::attach();
+    if jni::attach_java_thread(cx, Some(DISPATCHER), None, true).is_err() {
+        cx.print_exception();
+    }
     loop {
         let seen = ARRIVALS.load(SeqCst);
         for (signal, count) in (0..).zip(&PENDING) {

@@ -8,6 +8,7 @@ mod define;
 mod genesis;
 mod layout;
 mod loader;
+mod search_path;
 pub(crate) mod unloading;
 mod vtable;
 
