@@ -23,6 +23,7 @@ pub mod modules;
 pub mod monitors;
 pub mod names;
 pub mod objects;
+pub mod reflection;
 pub mod registry;
 mod services;
 pub mod threads;

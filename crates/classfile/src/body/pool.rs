@@ -177,7 +177,7 @@ impl<'a> Pool<'a> {
 
     /// The tag at any index; for an unusable one, a value that is no tag.
     #[inline]
-    pub(crate) fn tag(self, index: u16) -> u8 {
+    pub fn tag(self, index: u16) -> u8 {
         self.class_file[self.offset(index)]
     }
 
@@ -260,6 +260,11 @@ impl<'a> Pool<'a> {
         debug_assert_eq!(self.tag(index), tag::NAME_AND_TYPE);
         let (name, descriptor) = self.pair(index);
         (self.utf8(name), self.utf8(descriptor))
+    }
+
+    /// The index of the `NameAndType` in an entry for a member, a dynamic constant or a call site.
+    pub fn name_and_type_index(self, index: u16) -> u16 {
+        self.pair(index).1
     }
 
     /// A `Fieldref`, `Methodref` or `InterfaceMethodref` entry.

@@ -2,4 +2,7 @@
 
 use crate::builtin::Builtin;
 
-pub(crate) static CLASSES: &[&[Builtin]] = &[];
+mod method_handle_natives;
+mod stack_walker;
+
+pub(crate) static CLASSES: &[&[Builtin]] = &[method_handle_natives::NATIVES, stack_walker::NATIVES];

@@ -31,8 +31,14 @@ static INTRINSICS: Mutex<FxHashMap<IntrinsicKey, Method>> = Mutex::new(FxHashMap
 /// The method that a resolved `MemberName` stands for.
 #[inline]
 pub fn target_of(member_name: Raw<'_>) -> Option<Method> {
-    // SAFETY: the `ResolvedMethodName` keeps its method alive.
-    unsafe { Method::from_address(member_name.get_ref(&RESOLVED_METHOD)?.get(&TARGET)) }
+    resolved_target(member_name.get_ref(&RESOLVED_METHOD)?)
+}
+
+/// The method that a `ResolvedMethodName` stands for.
+#[inline]
+pub fn resolved_target(resolved: Raw<'_>) -> Option<Method> {
+    // SAFETY: the object keeps its method alive.
+    unsafe { Method::from_address(resolved.get(&TARGET)) }
 }
 
 /// The method that runs a method handle.

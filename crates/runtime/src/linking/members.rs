@@ -90,6 +90,14 @@ pub(super) fn check_holder_kind(cx: &mut Cx, class: Class, expects_interface: bo
     }
 }
 
+pub(super) fn check_staticness(cx: &mut Cx, method: Method, expects_static: bool) -> Result<()> {
+    match (method.is_static(), expects_static) {
+        (false, true) => throw!(cx, IncompatibleClassChangeError, "Expected static method '{method}'"),
+        (true, false) => throw!(cx, IncompatibleClassChangeError, "Expecting non-static method '{method}'"),
+        _ => Ok(()),
+    }
+}
+
 /// Resolves the field of an instruction in `caller`, and initialises a static one's class.
 pub fn resolve_field(cx: &mut Cx, caller: Method, index: u16, access: FieldAccess) -> Result<Field> {
     let current = caller.holder;
@@ -161,15 +169,7 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
         Some(method) => method,
         None => link_method(cx, Some(current), class, &member.name, &member.descriptor)?,
     };
-    match (method.is_static(), kind == CallKind::Static) {
-        (false, true) => {
-            return throw!(cx, IncompatibleClassChangeError, "Expected static method '{method}'");
-        }
-        (true, false) => {
-            return throw!(cx, IncompatibleClassChangeError, "Expecting non-static method '{method}'");
-        }
-        _ => {}
-    }
+    check_staticness(cx, method, kind == CallKind::Static)?;
     if polymorphic == Some(method) && kind == CallKind::Virtual {
         let entry = current.resolve_once(cx, cell, |cx| {
             call_sites::link_polymorphic(cx, current, method, &member.descriptor)
@@ -203,7 +203,7 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
 }
 
 /// A call of a superclass's method starts its search at the direct superclass, whichever one it names.
-fn special_target(cx: &mut Cx, current: Class, class: Class, method: Method) -> Result<Method> {
+pub(super) fn special_target(cx: &mut Cx, current: Class, class: Class, method: Method) -> Result<Method> {
     if method.is_constructor() || method.flags.is_private() {
         return Ok(method);
     }

@@ -8,6 +8,7 @@ pub mod handles;
 mod initialize;
 mod link;
 mod lookup;
+pub mod member_names;
 mod members;
 mod pool;
 mod select;

@@ -16,7 +16,7 @@ use crate::objects::mirrors;
 const OBJECT: &str = "Ljava/lang/Object;";
 
 /// The fields that the VM adds to classes of the JDK, unless the class declares one of that name.
-const INJECTED: [(&str, &[(&str, &str)]); 4] = [
+const INJECTED: [(&str, &[(&str, &str)]); 5] = [
     (
         "java/lang/Class",
         &[
@@ -29,6 +29,7 @@ const INJECTED: [(&str, &[(&str, &str)]); 4] = [
     ),
     ("java/lang/ClassLoader", &[("id", "I"), ("retainedCount", "I"), ("retained", OBJECT)]),
     ("java/lang/Module", &[("id", "I")]),
+    ("java/lang/invoke/MemberName", &[("vmfield", "I")]),
     ("java/lang/invoke/ResolvedMethodName", &[("vmtarget", "I"), ("vmholder", OBJECT)]),
 ];
 

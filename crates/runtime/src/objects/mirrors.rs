@@ -77,12 +77,7 @@ impl Class {
             let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
             return self.element().modifiers() & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL;
         }
-        let declared = self.try_body().and_then(|body| {
-            let mut entries = body.inner_classes();
-            entries
-                .find(|entry| body.pool().class_name(entry.inner_class) == body.name())
-                .map(|entry| entry.flags)
-        });
+        let declared = self.nested_declaration().map(|entry| entry.flags);
         declared.unwrap_or(self.flags) - AccessFlags::SUPER - AccessFlags::MODULE
     }
 }

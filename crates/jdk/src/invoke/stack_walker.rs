@@ -1,0 +1,184 @@
+//! The VM's side of `StackWalker`.
+//!
+//! `callStackWalk` notes the frames under it, hands over the first batch, and calls back into Java, which may
+//! fetch more until it returns. Those frames stay on the stack meanwhile, and so keep their classes loaded.
+
+use std::cell::RefCell;
+use std::ops::{ControlFlow, Range};
+
+use classfile::VmAnnotations;
+use runtime::frames::Frame;
+use runtime::linking::{handles, member_names};
+use runtime::{Class, Cx, Handle, KnownField, KnownMethod, Method, Object, Raw, Result, args, throw, vm};
+
+use crate::builtin::{Unused, natives};
+use crate::lang::stack_trace_element;
+
+natives! {
+    "java/lang/StackStreamFactory" {
+        "checkStackWalkModes()Z" => |_: &mut Cx| true,
+    }
+    "java/lang/StackStreamFactory$AbstractStackWalker" {
+        "callStackWalk(JIII[Ljava/lang/Object;)Ljava/lang/Object;" =>
+            |cx: &mut Cx, this: Handle, mode: i64, skip: i32, count: i32, start: i32, buffer: Handle| {
+                walk(cx, this, mode as i32, skip, start..start + count, buffer)
+            },
+        "callStackWalk(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
+         Ljava/lang/Object;" =>
+            |cx: &mut Cx, this: Handle, mode: i64, skip: i32, _: Unused, _: Unused, count: i32, start: i32, buffer: Handle| {
+                walk(cx, this, mode as i32, skip, start..start + count, buffer)
+            },
+        "callStackWalk(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
+         Ljava/lang/Object;" =>
+            |cx: &mut Cx, this: Handle, mode: i32, skip: i32, _: Unused, _: Unused, end: i32, start: i32, buffer: Handle| {
+                walk(cx, this, mode, skip, start..end, buffer)
+            },
+        "fetchStackFrames(JJII[Ljava/lang/Object;)I" =>
+            |cx: &mut Cx, _: Unused, mode: i64, anchor: i64, count: i32, start: i32, buffer: Handle| {
+                fetch(cx, mode as i32, anchor, start..start + count, buffer).map(|filled| start + filled)
+            },
+        "fetchStackFrames(IJIII[Ljava/lang/Object;)I" =>
+            |cx: &mut Cx, _: Unused, mode: i32, anchor: i64, _: i32, end: i32, start: i32, buffer: Handle| {
+                fetch(cx, mode, anchor, start..end, buffer)
+            },
+    }
+    "java/lang/StackFrameInfo" {
+        "expandStackFrameInfo()V" => expand,
+    }
+    "java/lang/StackTraceElement" {
+        "initStackTraceElement(Ljava/lang/StackTraceElement;Ljava/lang/StackFrameInfo;)V" => fill_element,
+    }
+}
+
+// The bits of a walk's mode.
+const CLASSES_ONLY: i32 = 0x2;
+const FINDS_CALLER: i32 = 0x4;
+const SHOWS_HIDDEN: i32 = 0x20;
+const SHOWS_LOCALS: i32 = 0x100;
+
+/// The bits of `ClassFrameInfo.flags` that describe the method.
+const METHOD_FLAGS: i32 = 0x00FF_FFFF;
+
+const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
+const FRAME_INFO: &str = "java/lang/StackFrameInfo";
+const CLASS_FRAME_INFO: &str = "java/lang/ClassFrameInfo";
+
+static CONSUME: KnownMethod = KnownMethod::new(WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;");
+static BCI: KnownField<u32> = KnownField::new(FRAME_INFO, "bci");
+/// In releases without `ClassFrameInfo`.
+static MEMBER_NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "memberName");
+static NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "name");
+static TYPE: KnownField<Object> = KnownField::new(FRAME_INFO, "type");
+static CLASS_OR_METHOD: KnownField<Object> = KnownField::new(CLASS_FRAME_INFO, "classOrMemberName");
+static FLAGS: KnownField<i32> = KnownField::new(CLASS_FRAME_INFO, "flags");
+
+thread_local! {
+    /// The frames that each of this thread's open walks has yet to hand over. An *anchor* counts from one.
+    static WALKS: RefCell<Vec<std::vec::IntoIter<Frame>>> = const { RefCell::new(Vec::new()) };
+}
+
+fn walk(
+    cx: &mut Cx,
+    walker: Handle,
+    mode: i32,
+    skip: i32,
+    places: Range<i32>,
+    buffer: Handle,
+) -> Result<Option<Handle>> {
+    if mode & SHOWS_LOCALS != 0 {
+        return throw!(cx, UnsupportedOperationException, "Tenure does not implement LiveStackFrame");
+    }
+    let mut frames = Vec::new();
+    cx.walk_stack(|frame| {
+        frames.push(frame);
+        ControlFlow::Continue(())
+    });
+    let own = frames.iter().take_while(|frame| is_walker(frame.method.holder)).count();
+    frames.drain(..frames.len().min(own + skip as usize));
+    if mode & (SHOWS_HIDDEN | FINDS_CALLER) != SHOWS_HIDDEN {
+        frames.retain(|frame| !frame.method.is_hidden());
+    }
+    let asker = frames.first().map(|frame| frame.method).filter(|_| mode & FINDS_CALLER != 0);
+    if let Some(method) =
+        asker.filter(|method| method.annotations().contains(VmAnnotations::CALLER_SENSITIVE))
+    {
+        return throw!(
+            cx,
+            UnsupportedOperationException,
+            "StackWalker::getCallerClass called from @CallerSensitive '{method}' method"
+        );
+    }
+
+    let anchor = WALKS.with_borrow_mut(|walks| {
+        walks.push(frames.into_iter());
+        walks.len() as i64
+    });
+    let start = places.start;
+    let result = fetch(cx, mode, anchor, places, buffer)
+        .and_then(|count| CONSUME.call(cx, args![walker, anchor, skip, count, start, start + count]));
+    WALKS.with_borrow_mut(Vec::pop);
+    result.map(|result| result.object())
+}
+
+fn is_walker(class: Class) -> bool {
+    class.name == "java/lang/StackWalker" || class.ancestry().any(|class| class.name == WALKER)
+}
+
+/// Describes the walk's next frames at these places of the buffer, and says how many there were.
+fn fetch(cx: &mut Cx, mode: i32, anchor: i64, places: Range<i32>, buffer: Handle) -> Result<i32> {
+    let next = || WALKS.with_borrow_mut(|walks| walks.get_mut(anchor as usize - 1)?.next());
+    let mut count = 0;
+    for (place, frame) in places.zip(std::iter::from_fn(next)) {
+        cx.scope(|cx| describe(cx, mode, frame, buffer, place as usize))?;
+        count += 1;
+    }
+    Ok(count)
+}
+
+fn describe(
+    cx: &mut Cx,
+    mode: i32,
+    Frame { method, bci }: Frame,
+    buffer: Handle,
+    place: usize,
+) -> Result<()> {
+    if cx.get(buffer).class().component == Some(vm().classes().class) {
+        cx.get(buffer).set_element(place, method.holder.mirror(cx));
+        return Ok(());
+    }
+    let info = cx.root(cx.get(buffer).element(place).expect("the library fills the buffer with blanks"));
+    let subject = if mode & CLASSES_ONLY != 0 {
+        method.holder.root(cx)
+    } else {
+        cx.get(info).set(&BCI, bci);
+        if MEMBER_NAME.exists() {
+            let name = cx.root(cx.get(info).get_ref(&MEMBER_NAME).expect("a blank has a member name"));
+            return member_names::bind_method(cx, name, method);
+        }
+        member_names::resolved_method_name(cx, method)?
+    };
+    let info = cx.get(info);
+    info.set_ref(&CLASS_OR_METHOD, cx.get(subject));
+    info.set(&FLAGS, info.get(&FLAGS) & !METHOD_FLAGS | member_names::frame_flags(method));
+    Ok(())
+}
+
+/// The frame that a `StackFrameInfo` describes.
+fn frame_of(info: Raw<'_>) -> Frame {
+    let method: Option<Method> = if MEMBER_NAME.exists() {
+        info.get_ref(&MEMBER_NAME).and_then(handles::target_of)
+    } else {
+        info.get_ref(&CLASS_OR_METHOD).and_then(handles::resolved_target)
+    };
+    Frame { method: method.expect("the frame has been filled in"), bci: info.get(&BCI) }
+}
+
+fn expand(cx: &mut Cx, info: Handle) -> Result<()> {
+    let method = frame_of(cx.get(info)).method;
+    member_names::fill_blanks(cx, info, [(&NAME, method.name), (&TYPE, method.descriptor)])
+}
+
+fn fill_element(cx: &mut Cx, element: Handle, info: Handle) -> Result<()> {
+    let frame = frame_of(cx.get(info));
+    stack_trace_element::fill(cx, element, frame)
+}
