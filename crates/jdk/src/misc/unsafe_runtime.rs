@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use runtime::reflection::field_of;
 use runtime::threads::{java_thread, waiting};
 use runtime::{Class, Cx, Handle, Result, names, throw};
 
@@ -11,6 +12,12 @@ use crate::lang::class_loader;
 natives! {
     "jdk/internal/misc/Unsafe" {
         "registerNatives()V" => nothing,
+        "objectFieldOffset0(Ljava/lang/reflect/Field;)J" =>
+            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, false).map(|field| i64::from(field.offset)),
+        "staticFieldOffset0(Ljava/lang/reflect/Field;)J" =>
+            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, true).map(|field| i64::from(field.offset)),
+        "staticFieldBase0(Ljava/lang/reflect/Field;)Ljava/lang/Object;" =>
+            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, true).map(|field| field.holder),
         "objectFieldOffset1(Ljava/lang/Class;Ljava/lang/String;)J" => offset_by_name,
         "arrayBaseOffset0(Ljava/lang/Class;)I" =>
             |cx: &mut Cx, _: Unused, class: Class| element_size(cx, class).map(|_| heap::ARRAY_DATA_OFFSET as i32),
@@ -25,6 +32,11 @@ natives! {
         "unpark(Ljava/lang/Object;)V" => unpark,
         "getLoadAverage0([DI)I" => load_average,
     }
+}
+
+fn field_of_kind(cx: &mut Cx, object: Handle, is_static: bool) -> Result<runtime::Field> {
+    let field = field_of(cx.get(object));
+    if field.is_static() == is_static { Ok(field) } else { throw!(cx, IllegalArgumentException) }
 }
 
 fn offset_by_name(cx: &mut Cx, _: Unused, class: Class, name: Handle) -> Result<i64> {
