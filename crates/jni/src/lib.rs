@@ -15,7 +15,6 @@ mod invocation;
 pub mod library;
 mod locals;
 mod reference;
-mod reflection;
 mod table;
 mod types;
 

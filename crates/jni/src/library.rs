@@ -25,12 +25,17 @@ impl Library {
 
     /// Loads a library and runs its initialisers, or gives the dynamic linker's reason for refusing.
     pub fn open(path: &CStr) -> std::result::Result<Self, String> {
-        // SAFETY: running a library's code is what the caller asks for. After a failure there is an error.
-        unsafe {
-            let handle = NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY));
-            handle.map(|handle| Self(handle.as_ptr())).ok_or_else(|| {
-                format!("{}: {}", path.to_string_lossy(), CStr::from_ptr(libc::dlerror()).to_string_lossy())
-            })
+        loop {
+            // SAFETY: running a library's code is what the caller asks for.
+            let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+            if !handle.is_null() {
+                return Ok(Self(handle));
+            }
+            // SAFETY: after a failure there is an error.
+            let reason = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned();
+            if !supply_import(&reason) {
+                return Err(format!("{}: {reason}", path.to_string_lossy()));
+            }
         }
     }
 
@@ -54,6 +59,21 @@ impl Library {
         // SAFETY: the caller's contract.
         unsafe { libc::dlclose(self.0) };
     }
+}
+
+/// An update of a JDK may import a function that is newer than this VM, and its libraries bind every import as
+/// they load. If that is the `reason` for a failure, this defines the function, so that only a call to it fails.
+fn supply_import(reason: &str) -> bool {
+    extern "C" fn unknown_function() -> ! {
+        panic!("native code called a JVM_ function that is newer than this version of Tenure")
+    }
+
+    let symbol = reason.split_once("undefined symbol: ").and_then(|(_, rest)| rest.split(',').next());
+    let symbol =
+        symbol.filter(|symbol| symbol.starts_with("JVM_")).and_then(|symbol| CString::new(symbol).ok());
+    symbol.is_some_and(|symbol| {
+        Library::NONE.find(&symbol).is_none() && os::symbols::define(&symbol, unknown_function).is_ok()
+    })
 }
 
 /// Loads `libjava`. This comes before any native method runs.

@@ -10,6 +10,7 @@ pub mod machine;
 mod prefetch;
 mod reservation;
 pub mod stack;
+pub mod symbols;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};
 pub use prefetch::prefetch;

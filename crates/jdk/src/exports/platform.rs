@@ -1,7 +1,6 @@
 //! Clocks, locks and facts about the machine.
 
 use std::ffi::c_char;
-use std::time::SystemTime;
 
 use jni::{Env, Reference};
 use parking_lot::RawMutex;
@@ -10,15 +9,12 @@ use runtime::vm;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis(_: *const (), _: Reference) -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
+    os::clock::since_epoch().as_millis() as i64
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime(_: *const (), _: Reference) -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
+    os::clock::monotonic().as_nanos() as i64
 }
 
 #[unsafe(no_mangle)]

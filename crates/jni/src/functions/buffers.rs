@@ -10,8 +10,8 @@ static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
 static ADDRESS: KnownField<i64> = KnownField::new(BUFFER, "address");
 static CAPACITY: KnownField<i32> = KnownField::new(BUFFER, "capacity");
 
-pub extern "C" fn new(env: Env, address: i64, capacity: i64) -> Reference {
-    env.object(|cx| cx.new_direct_buffer(address as usize, capacity as usize))
+pub extern "C" fn new(env: Env, address: usize, capacity: i64) -> Reference {
+    env.object(|cx| cx.new_direct_buffer(address, capacity as usize))
 }
 
 fn direct(cx: &Cx, buffer: Reference) -> Option<Raw<'_>> {

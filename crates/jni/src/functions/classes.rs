@@ -103,25 +103,15 @@ pub unsafe extern "C" fn register_natives(
 
 fn register(cx: &mut Cx, class: Class, registration: &Registration) -> Result<()> {
     let (name, descriptor) = (registration.name.bytes(), registration.descriptor.bytes());
-    let problem = match class.ancestry().find_map(|class| class.declared_method(name, descriptor)) {
-        Some(method) if method.flags.is_native() => {
-            binding::rebind(method, registration.function);
-            return Ok(());
+    match class.ancestry().find_map(|class| class.declared_method(name, descriptor)) {
+        Some(method) if method.flags.is_native() => binding::rebind(method, registration.function),
+        Some(method) => return throw!(cx, NoSuchMethodError, "Method '{method}' is not declared as native"),
+        None => {
+            let [name, descriptor] = [name, descriptor].map(names::text);
+            return throw!(cx, NoSuchMethodError, "Method {class}.{name}{descriptor} not found");
         }
-        Some(_) => "is not declared as native",
-        None => "name or signature does not match",
-    };
-    if !classfile::descriptor::is_method_descriptor(descriptor) {
-        return throw!(
-            cx,
-            NoSuchMethodError,
-            "Method {class}.{}{} not found",
-            names::text(name),
-            names::text(descriptor)
-        );
     }
-    let method = names::method_signature(&class.to_string(), name, descriptor);
-    throw!(cx, NoSuchMethodError, "Method '{method}' {problem}")
+    Ok(())
 }
 
 pub extern "C" fn unregister_natives(env: Env, class: Reference) -> i32 {

@@ -1,9 +1,9 @@
 //! Fields.
 
-use runtime::{Cx, Field, Raw, names, throw};
+use runtime::{Cx, Field, Raw, names, reflection, throw};
 
 use crate::types::{Boolean, FieldId, JavaValue};
-use crate::{Env, Reference, Text, reflection};
+use crate::{Env, Reference, Text};
 
 pub extern "C" fn find<const STATIC: bool>(
     env: Env,

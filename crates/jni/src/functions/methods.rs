@@ -3,11 +3,11 @@
 use classfile::BasicType;
 use os::cpu::variadic::VaList;
 use os::forward_variadic;
-use runtime::{Cx, Method, Result, Slot, calls, exceptions, names, throw};
+use runtime::{Cx, Method, Result, Slot, calls, exceptions, names, reflection, throw};
 use smallvec::SmallVec;
 
 use crate::types::{Boolean, JavaValue, MethodId, slot_of_word};
-use crate::{Env, Reference, Text, reflection};
+use crate::{Env, Reference, Text};
 
 pub extern "C" fn find<const STATIC: bool>(
     env: Env,
