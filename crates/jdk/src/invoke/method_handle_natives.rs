@@ -24,7 +24,8 @@ natives! {
         "staticFieldBase(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base,
         "getMemberVMInfo(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => member_info,
         "setCallSiteTargetNormal(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V"
-        | "setCallSiteTargetVolatile(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V" => set_target,
+        | "setCallSiteTargetVolatile(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V" =>
+            set_target,
         // The compiler keeps its dependencies on call sites itself, and holds the sites weakly.
         "clearCallSiteContext(Ljava/lang/invoke/MethodHandleNatives$CallSiteContext;)V" => nothing,
         // With assertions on, the library compares its constants with any that the VM offers by name.
@@ -43,7 +44,8 @@ const TRUSTED: i32 = -1;
 
 static TARGET: KnownField<Object> = KnownField::new("java/lang/invoke/CallSite", "target");
 
-/// Makes a name stand for a `Field`, `Method` or `Constructor`. A signature-polymorphic method is left to the caller.
+/// Makes a name stand for a `Field`, `Method` or `Constructor`. A signature-polymorphic method is left to
+/// the caller.
 fn init(cx: &mut Cx, name: Handle, member: Handle) -> Result<()> {
     let member = cx.get(member);
     if member.class().name == "java/lang/reflect/Field" {

@@ -20,25 +20,26 @@ natives! {
     }
     "java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk(JIII[Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Cx, this: Handle, mode: i64, skip: i32, count: i32, start: i32, buffer: Handle| {
+            |cx: &mut Cx, this, mode: i64, skip, count: i32, start: i32, buffer| {
                 walk(cx, this, mode as i32, skip, start..start + count, buffer)
             },
-        "callStackWalk(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
-         Ljava/lang/Object;" =>
-            |cx: &mut Cx, this: Handle, mode: i64, skip: i32, _: Unused, _: Unused, count: i32, start: i32, buffer: Handle| {
+        "callStackWalk(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II\
+         [Ljava/lang/Object;)Ljava/lang/Object;" =>
+            |cx: &mut Cx, this, mode: i64, skip, _: Unused, _: Unused, count: i32, start: i32, buffer| {
                 walk(cx, this, mode as i32, skip, start..start + count, buffer)
             },
-        "callStackWalk(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)\
-         Ljava/lang/Object;" =>
-            |cx: &mut Cx, this: Handle, mode: i32, skip: i32, _: Unused, _: Unused, end: i32, start: i32, buffer: Handle| {
+        "callStackWalk(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II\
+         [Ljava/lang/Object;)Ljava/lang/Object;" =>
+            |cx: &mut Cx, this, mode, skip, _: Unused, _: Unused, end, start, buffer| {
                 walk(cx, this, mode, skip, start..end, buffer)
             },
+        // This form returns where the batch ends, and the next how long it is.
         "fetchStackFrames(JJII[Ljava/lang/Object;)I" =>
-            |cx: &mut Cx, _: Unused, mode: i64, anchor: i64, count: i32, start: i32, buffer: Handle| {
+            |cx: &mut Cx, _: Unused, mode: i64, anchor, count: i32, start: i32, buffer| {
                 fetch(cx, mode as i32, anchor, start..start + count, buffer).map(|filled| start + filled)
             },
         "fetchStackFrames(IJIII[Ljava/lang/Object;)I" =>
-            |cx: &mut Cx, _: Unused, mode: i32, anchor: i64, _: i32, end: i32, start: i32, buffer: Handle| {
+            |cx: &mut Cx, _: Unused, mode, anchor, _: i32, end, start, buffer| {
                 fetch(cx, mode, anchor, start..end, buffer)
             },
     }

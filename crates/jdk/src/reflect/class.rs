@@ -24,13 +24,16 @@ natives! {
         "isInterface()Z" => |_: &mut Cx, this: Class| this.is_interface(),
         "isPrimitive()Z" => |_: &mut Cx, this: Class| this.is_primitive(),
         "isRecord0()Z" => |_: &mut Cx, this: Class| this.traits.contains(ClassTraits::RECORD),
-        "isAssignableFrom(Ljava/lang/Class;)Z" => |_: &mut Cx, this: Class, other: Class| other.is_subtype_of(this),
+        "isAssignableFrom(Ljava/lang/Class;)Z" =>
+            |_: &mut Cx, this: Class, other: Class| other.is_subtype_of(this),
         "isInstance(Ljava/lang/Object;)Z" => is_instance,
         "getModifiers()I" => |_: &mut Cx, this: Class| i32::from(this.modifiers().bits()),
         "getClassAccessFlagsRaw0()I" => super::reflection::access_flags,
         "getClassFileVersion0()I" => class_file_version,
-        "getSuperclass()Ljava/lang/Class;" => |_: &mut Cx, this: Class| this.superclass.filter(|_| !this.is_interface()),
-        "getInterfaces0()[Ljava/lang/Class;" => |cx: &mut Cx, this: Class| class_array(cx, this.interfaces.get()),
+        "getSuperclass()Ljava/lang/Class;" =>
+            |_: &mut Cx, this: Class| this.superclass.filter(|_| !this.is_interface()),
+        "getInterfaces0()[Ljava/lang/Class;" =>
+            |cx: &mut Cx, this: Class| class_array(cx, this.interfaces.get()),
 
         "getProtectionDomain0()Ljava/security/ProtectionDomain;" => protection_domain,
         "getSigners()[Ljava/lang/Object;" => signers,
