@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Atomic, Binary, Fence, Kind, Order, Unary};
+use crate::ir::{Atomic, Binary, Fence, Kernel, Kind, Order, Unary};
 use crate::world::Invocation;
 
 /// A faster form of a method. Most are named for the method.
@@ -64,6 +64,7 @@ pub enum Intrinsic {
     Compress(Kind),
     EncodeAscii,
     EncodeLatin1,
+    Kernel(Kernel),
 }
 
 impl Intrinsic {
@@ -162,6 +163,22 @@ fn array_helper(class: &str, name: &str, descriptor: &str) -> Option<Intrinsic> 
         ("java/lang/StringCoding", "hasNegatives", "([BII)Z") => Intrinsic::HasNegatives,
         ("java/lang/StringCoding", "implEncodeAsciiArray", "([CI[BII)I") => Intrinsic::EncodeAscii,
         ("java/lang/StringCoding", "implEncodeISOArray", "([BI[BII)I") => Intrinsic::EncodeLatin1,
+        _ => Intrinsic::Kernel(kernel(class, name, descriptor)?),
+    })
+}
+
+fn kernel(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
+    Some(match (class, name, descriptor) {
+        ("sun/security/provider/MD5", "implCompress0", "([BI)V") => Kernel::Md5,
+        ("sun/security/provider/SHA", "implCompress0", "([BI)V") => Kernel::Sha1,
+        ("sun/security/provider/SHA2", "implCompress0", "([BI)V") => Kernel::Sha256,
+        ("sun/security/provider/SHA5", "implCompress0", "([BI)V") => Kernel::Sha512,
+        ("java/util/zip/CRC32", "updateBytes0", "(I[BII)I") => Kernel::Crc32,
+        ("java/util/zip/CRC32C", "updateBytes", "(I[BII)I") => Kernel::Crc32c,
+        ("java/math/BigInteger", "implMultiplyToLen", "([II[II[I)[I") => Kernel::Multiply,
+        ("java/math/BigInteger", "implSquareToLen", "([II[II)[I") => Kernel::Square,
+        ("java/math/BigInteger", "implMontgomeryMultiply", "([I[I[IIJ[I)[I") => Kernel::MontgomeryMultiply,
+        ("java/math/BigInteger", "implMontgomerySquare", "([I[IIJ[I)[I") => Kernel::MontgomerySquare,
         _ => return None,
     })
 }

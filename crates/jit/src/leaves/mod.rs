@@ -2,11 +2,14 @@
 //! the whole call. The optimiser has made the checks that each [`Leaf`] leaves to its caller.
 
 mod arrays;
+mod big_integers;
 mod classes;
+mod digests;
 
 use heap::ObjectRef;
-use optimizer::ir::{Kind, Leaf};
+use optimizer::ir::{Kernel, Kind, Leaf};
 use runtime::Raw;
+use runtime::objects::Primitive;
 
 pub use self::classes::is_subtype;
 
@@ -40,8 +43,29 @@ pub fn address(leaf: Leaf) -> usize {
         Leaf::HashElements(Kind::Char) => arrays::hash::<u16> as *const (),
         Leaf::HashElements(Kind::Short) => arrays::hash::<i16> as *const (),
         Leaf::HashElements(_) => arrays::hash::<i32> as *const (),
+
+        Leaf::Kernel(Kernel::Md5) => digests::md5 as *const (),
+        Leaf::Kernel(Kernel::Sha1) => digests::sha1 as *const (),
+        Leaf::Kernel(Kernel::Sha256) => digests::sha256 as *const (),
+        Leaf::Kernel(Kernel::Sha512) => digests::sha512 as *const (),
+        Leaf::Kernel(Kernel::Crc32) => digests::crc32 as *const (),
+        Leaf::Kernel(Kernel::Crc32c) => digests::crc32c as *const (),
+        Leaf::Kernel(Kernel::Multiply) => big_integers::multiply as *const (),
+        Leaf::Kernel(Kernel::Square) => big_integers::square as *const (),
+        Leaf::Kernel(Kernel::MontgomeryMultiply) => big_integers::montgomery_multiply as *const (),
+        Leaf::Kernel(Kernel::MontgomerySquare) => big_integers::montgomery_square as *const (),
     };
     function as usize
+}
+
+/// What a [`Leaf::Kernel`] returns: the result of `work`, or -1 if that declines.
+fn kernel(work: impl FnOnce() -> Option<u32>) -> i64 {
+    work().map_or(-1, i64::from)
+}
+
+/// Some elements of an array of primitives, if it has them.
+fn range<T: Primitive>(array: Option<Raw<'_>>, start: i32, length: i32) -> Option<&[T]> {
+    array?.elements().get(usize::try_from(start).ok()?..)?.get(..usize::try_from(length).ok()?)
 }
 
 extern "C" fn float_remainder(a: f32, b: f32) -> f32 {

@@ -169,6 +169,7 @@ impl World for RuntimeWorld<'_> {
                 hash_word: heap::LOCK_WORD_OFFSET as u32,
                 referent: runtime::collection::REFERENT.field().offset,
                 mirror_slot: offset_of!(ClassLink, shape.mirror_slot) as u32,
+                vtable: ClassLink::VTABLE_OFFSET as u32,
                 component: offset_of!(ClassLink, component) as u32,
                 class_state: ClassLink::STATE_OFFSET as u32,
                 initialized: ClassState::Initialized as u8,

@@ -37,7 +37,7 @@ pub use op::{
     Access, Atomic, Binary, Callee, Cond, Constant, Convert, Fence, Kind, Op, Order, Place, SubtypeTest,
     Type, Unary,
 };
-pub use routine::{Leaf, LeafEffect, Routine};
+pub use routine::{Kernel, Leaf, LeafEffect, Routine};
 pub use state::{FrameState, Reason, Resume, Site, StateId, VirtualField, VirtualObject, VirtualShape};
 pub use verify::verify;
 

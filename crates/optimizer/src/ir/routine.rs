@@ -70,6 +70,26 @@ pub enum Leaf {
     /// `[array, start, length, initial] -> Int`: folds `31 * hash + element` over elements of this
     /// kind, which is `Boolean` for unsigned bytes.
     HashElements(Kind),
+    /// `[arguments..] -> Long`: stands in for a method of the library, and takes that method's
+    /// arguments unchecked. It gives the method's `int` result, if any, zero-extended; or it does
+    /// nothing and gives -1. A method that returns an array returns the last among its arguments.
+    Kernel(Kernel),
+}
+
+/// A numeric routine of the library that Rust does faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "`Intrinsic::find` says which method each one is")]
+pub enum Kernel {
+    Md5,
+    Sha1,
+    Sha256,
+    Sha512,
+    Crc32,
+    Crc32c,
+    Multiply,
+    Square,
+    MontgomeryMultiply,
+    MontgomerySquare,
 }
 
 /// What a leaf function does to the heap.
@@ -93,7 +113,7 @@ impl Leaf {
             ReferenceArrayClass | Mismatch | BytesEqual | IndexOfByte | CountPositives | HashElements(_) => {
                 LeafEffect::Reads
             }
-            ArrayCopy | CopyContents | Inflate | Compress => LeafEffect::WritesArrays,
+            ArrayCopy | CopyContents | Inflate | Compress | Kernel(_) => LeafEffect::WritesArrays,
         }
     }
 }

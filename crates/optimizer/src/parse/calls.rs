@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 use super::paths::Exits;
 use super::{Flow, Parser, contain};
 use crate::Budget;
-use crate::ir::{Callee, ClassId, Constant, MethodId, Op, Reason, Resume, Value};
+use crate::emit::Test;
+use crate::intrinsic::Intrinsic;
+use crate::ir::{Callee, ClassId, Cond, Constant, Kind, MethodId, Op, Reason, Resume, Value};
 use crate::world::{CallInfo, Dispatch, Invocation, Linkage, MethodInfo};
 
 /// A receiver class that the profile predicts.
@@ -73,9 +75,24 @@ impl Parser<'_, '_> {
                 None => return Ok(exits),
             }
         }
+        if let (Callee::Virtual(index), Some(Intrinsic::IdentityHashCode)) = (callee, info.intrinsic) {
+            // Most classes inherit this native method, which is slow to call.
+            let is_inherited = self.vtable_holds(args[0], index, call.method);
+            let overridden = self.fork(is_inherited, 0.5);
+            exits.extend(contain(self.call_checked(call, call.method, args))?);
+            self.enter(overridden);
+        }
         let checked = self.check_receiver(call, args[0]);
         exits.extend(contain(checked.and_then(|()| self.emit_call(callee, &info, args)))?);
         Ok(exits)
+    }
+
+    fn vtable_holds(&mut self, receiver: Value, index: u32, method: MethodId) -> Test {
+        let class = self.e.class_of(receiver);
+        let entry =
+            self.e.load_metadata(class, self.e.layout.vtable + (index << Kind::Int.log_size()), Kind::Int);
+        let method = self.e.constant(Constant::Method(method));
+        self.e.compare(Cond::Eq, entry, method)
     }
 
     /// Leaves it to the interpreter to throw if the receiver lacks the interface that the call names.

@@ -21,6 +21,8 @@ pub struct Layout {
     pub referent: u32,
     /// In a class: the address of the cell that holds its mirror.
     pub mirror_slot: u32,
+    /// In a class: the vtable, of 32-bit method addresses.
+    pub vtable: u32,
     /// In an array class: the component class.
     pub component: u32,
     /// In a class: a byte that equals `initialized` once the class is.

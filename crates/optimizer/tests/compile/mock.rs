@@ -135,6 +135,7 @@ impl World for MockWorld {
             hash_word: 4,
             referent: 8,
             mirror_slot: 4,
+            vtable: 32,
             component: 8,
             class_state: 12,
             initialized: 4,

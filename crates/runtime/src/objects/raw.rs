@@ -30,7 +30,7 @@ macro_rules! primitives {
 }
 
 primitives!(bool => Boolean, i8 => Byte, u8 => Byte, u16 => Char, i16 => Short, i32 => Int, u32 => Int);
-primitives!(i64 => Long, f32 => Float, f64 => Double);
+primitives!(i64 => Long, u64 => Long, f32 => Float, f64 => Double);
 
 /// A reference that is not null. It borrows the thread's [`Cx`], so the object cannot move while it exists.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

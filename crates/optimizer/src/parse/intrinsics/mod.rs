@@ -102,6 +102,7 @@ impl Parser<'_, '_> {
             I::Compress(wide) => return self.compress(method, wide, args).map(Some),
             I::EncodeAscii => self.narrow_chars(Kind::Char, 0x7F, args)?,
             I::EncodeLatin1 => self.narrow_chars(Kind::Byte, 0xFF, args)?,
+            I::Kernel(kernel) => return self.kernel(kernel, method, args).map(Some),
         };
         self.gives(if result == Type::Void { Value::NONE } else { value })
     }
