@@ -1,0 +1,58 @@
+//! The interpreter.
+//!
+//! A method's first call [translates](translate) its bytecode to a register form, in which an instruction names
+//! the slots that it reads and writes. That takes about half as many instructions, and dispatch is most of an
+//! interpreter's cost. The translation depends on the class file alone and is never rewritten: an instruction
+//! that needs linking tests its pool entry each time.
+//!
+//! One Java call is one Rust call, and the [frame] lies on the native stack beside compiled ones. Frames carry
+//! no type tags; the collector's [maps](roots) are worked out when it first needs them.
+//!
+//! The interpreter counts calls and loop turns, and [tells the compiler](tiering) about them now and then. From
+//! the first such report on, it keeps a [`Profile`] of the method.
+
+mod code;
+mod frame;
+mod instruction;
+mod locks;
+mod profile;
+mod roots;
+mod run;
+mod tiering;
+mod translate;
+
+use runtime::frames::FrameRecord;
+use runtime::threads::Stopped;
+use runtime::{Cx, Engine, Method, Result, Resumption, RootVisitor, Slot};
+
+use frame::Frame;
+pub use profile::{BranchCounts, Profile, SeenTypes};
+pub use tiering::{Counts, counts};
+
+/// The runtime's [`Engine`].
+pub struct Interpreter;
+
+impl Engine for Interpreter {
+    unsafe fn interpret(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot> {
+        // SAFETY: the caller's contract.
+        unsafe { run::interpret(cx, method, arguments) }
+    }
+
+    fn resume(&self, cx: &mut Cx, state: &Resumption<'_>) -> Result<Slot> {
+        run::resume(cx, state)
+    }
+
+    fn bci(&self, record: &FrameRecord) -> u32 {
+        // SAFETY: the runtime asks only about interpreted frames, and this only reads.
+        unsafe { Frame::of(std::ptr::from_ref(record).cast_mut()) }.bci()
+    }
+
+    unsafe fn visit_roots(&self, record: *mut FrameRecord, visit: &mut RootVisitor<'_>) {
+        // SAFETY: the caller's contract.
+        unsafe { roots::visit(Frame::of(record), visit) }
+    }
+
+    fn purge(&self, _world: &Stopped<'_>) {
+        profile::purge();
+    }
+}

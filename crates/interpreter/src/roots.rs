@@ -1,0 +1,72 @@
+//! Finding the references in a frame.
+//!
+//! The bytecode says which slots would hold references on a stack machine. From those go the operands that folding
+//! has left unwritten, and those that the [`Phase`] has given up. Few places ever see a collection, so a map is
+//! worked out when it is first wanted, and then kept.
+
+use classfile::Kind;
+use classfile::flow::{SlotMaps, stack_effect};
+use runtime::RootVisitor;
+use runtime::metaspace::{Meta, MetaSlice};
+
+use crate::frame::{Frame, Phase};
+use crate::instruction::Instruction;
+use crate::translate;
+
+/// The slots that hold references at one instruction, in one phase. A translation has a list of these.
+pub struct ReferenceMap {
+    index: u32,
+    phase: Phase,
+    slots: MetaSlice<u16>,
+    next: Option<Meta<ReferenceMap>>,
+}
+
+/// # Safety
+/// The frame's thread is stopped.
+pub unsafe fn visit(frame: Frame, visit: &mut RootVisitor<'_>) {
+    // SAFETY: the slot is in the frame, and on both CPUs its low half comes first.
+    let mut visit_slot = |&slot: &u16| visit(unsafe { &mut *frame.slot(slot).cast() });
+
+    let (code, phase) = (frame.code(), frame.phase());
+    let index = code.index_of(frame.pc()) as u32;
+    let mut known = std::iter::successors(code.maps.load(), |map| map.next);
+    if let Some(map) = known.find(|map| map.index == index && map.phase == phase) {
+        return map.slots.get().iter().for_each(visit_slot);
+    }
+    let (slots, is_reusable) =
+        if phase == Phase::Entering { (arguments(frame), true) } else { analyse(frame) };
+    slots.iter().for_each(&mut visit_slot);
+    if is_reusable {
+        let arena = frame.method().holder.arena;
+        let slots = arena.collect(slots.into_iter());
+        code.maps.store(Some(arena.store(ReferenceMap { index, phase, slots, next: code.maps.load() })));
+    }
+}
+
+fn arguments(frame: Frame) -> Vec<u16> {
+    let method = frame.method();
+    let receiver = (!method.is_static()).then_some(Kind::Reference);
+    let (mut references, mut slot) = (Vec::new(), 0);
+    for kind in receiver.into_iter().chain(method.signature().parameters().filter_map(|ty| ty.kind())) {
+        references.extend((kind == Kind::Reference).then_some(slot));
+        slot += kind.slots();
+    }
+    references
+}
+
+/// The slots, and whether they are the same in every frame at this place: with subroutines they are not.
+fn analyse(frame: Frame) -> (Vec<u16>, bool) {
+    let (method, code, pc): (_, _, *const Instruction) = (frame.method(), frame.code(), frame.pc());
+    let body = method.holder.body();
+    let maps = SlotMaps::new(method.body());
+    let unwritten = translate::unwritten_slots(body, method.index, code.form, code.index_of(pc));
+    // SAFETY: the analysis asks only about slots that hold return addresses, and those are never left unwritten.
+    let mut map = maps.at(frame.bci(), |slot| unsafe { *frame.slot(slot) } as u32);
+    map.stack.truncate(match frame.phase() {
+        Phase::Preparing => map.stack.len(),
+        Phase::Calling => map.stack.len() - usize::from(stack_effect(frame.bytecode(), body.pool()).pops),
+        Phase::Unwinding | Phase::Entering => 0,
+    });
+    let slots = map.references().filter(|slot| !unwritten.contains(slot)).map(|slot| slot as u16);
+    (slots.collect(), !maps.has_subroutines())
+}
