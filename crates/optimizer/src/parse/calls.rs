@@ -126,7 +126,7 @@ impl Parser<'_, '_> {
     /// The receiver classes worth testing for, and whether to bet that there are no others.
     fn predict(&mut self, receiver: Value, call: CallInfo) -> (SmallVec<[Prediction; 2]>, bool) {
         let mut predictions = SmallVec::new();
-        let Some(profile) = self.type_profile() else { return (predictions, false) };
+        let Some(profile) = self.receiver_profile() else { return (predictions, false) };
         let mut is_complete = profile.others == 0 && !self.scope.has_failed(Reason::TypeProfile);
         let known = self.e.stamp(receiver);
         for &(class, count) in &profile.classes {

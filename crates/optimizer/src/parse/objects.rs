@@ -1,5 +1,7 @@
 //! Allocation, type tests and locks.
 
+use classfile::bytecode::{Instruction, InvokeKind};
+
 use super::paths::{Exit, Exits, Path};
 use super::{Flow, Parser, contain};
 use crate::Bailout;
@@ -30,8 +32,26 @@ impl Parser<'_, '_> {
         self.call_out(Op::New { size }, Type::Ref, &args, Resume::Execute)
     }
 
+    /// The objects that a type test has seen. An intrinsic that makes one has no such profile.
+    fn operand_profile(&mut self) -> Option<TypeProfile> {
+        let is_test = matches!(
+            self.scope.instruction(),
+            Instruction::CheckCast(_) | Instruction::InstanceOf(_) | Instruction::ArrayStore(_)
+        );
+        is_test.then(|| self.type_profile())?
+    }
+
+    /// The receivers that a call has seen. One made through a method handle has no such profile.
+    pub(super) fn receiver_profile(&mut self) -> Option<TypeProfile> {
+        let is_call = matches!(
+            self.scope.instruction(),
+            Instruction::Invoke(InvokeKind::Virtual | InvokeKind::Interface, _)
+        );
+        is_call.then(|| self.type_profile())?
+    }
+
     /// The current instruction's type profile, if it has seen enough to go by.
-    pub(super) fn type_profile(&mut self) -> Option<TypeProfile> {
+    fn type_profile(&mut self) -> Option<TypeProfile> {
         let profile = self.e.world.type_profile(self.scope.method, self.scope.bci);
         profile.filter(|profile| profile.total() >= MIN_OBJECTS_TO_SPECULATE)
     }
@@ -60,7 +80,7 @@ impl Parser<'_, '_> {
         if is_slow
             && self.e.decide_instance(object, class).is_none()
             && !self.scope.has_failed(Reason::TypeProfile)
-            && let Some(TypeProfile { classes, others: 0, .. }) = self.type_profile()
+            && let Some(TypeProfile { classes, others: 0, .. }) = self.operand_profile()
             && let [(only, _)] = classes[..]
         {
             let is_only = self.exact_class_test(object, only);
@@ -79,7 +99,7 @@ impl Parser<'_, '_> {
             return Ok(None);
         }
         if !self.scope.has_failed(Reason::NullCheck)
-            && self.type_profile().is_some_and(|profile| !profile.null_seen)
+            && self.operand_profile().is_some_and(|profile| !profile.null_seen)
         {
             self.guard(!is_null, Reason::NullCheck)?;
             return Ok(None);

@@ -177,6 +177,10 @@ impl Scope {
         (self.bci, self.next_bci, self.top_before) = (self.next_bci, end, self.frame.top);
     }
 
+    pub fn instruction(&self) -> Instruction<'_> {
+        bytecode::decode(&self.code().bytes, self.bci).0
+    }
+
     /// The next instruction and its end, unless other paths lead to it too.
     pub fn peek(&self) -> Option<(Instruction<'_>, u32)> {
         (self.next_bci < self.node().end).then(|| bytecode::decode(&self.code().bytes, self.next_bci))
