@@ -11,6 +11,9 @@
 //! The interpreter counts calls and loop turns, and [tells the compiler](tiering) about them now and then. From
 //! the first such report on, it keeps a [`Profile`] of the method.
 
+#[cfg(test)]
+extern crate classfile as tenure_classfile;
+
 mod code;
 mod frame;
 mod instruction;

@@ -8,6 +8,8 @@
 
 mod emitter;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use classfile::bytecode::{self, BinaryOp, Instruction as Bytecode, InvokeKind, StackOp, Switch};
 use classfile::flow::{Blocks, stack_effect};
