@@ -1,0 +1,103 @@
+//! Each way of starting a program, end to end, on the JDK that `tenure` finds by itself.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const GREETER: &str = r#"
+    package app;
+    public class Greeter {
+        public static void main(String[] args) throws Exception {
+            System.out.println(Greeter.class.getModule().getName() + " " + String.join("|", args));
+        }
+    }"#;
+
+/// A directory to compile and run programs in.
+struct Project(TempDir);
+
+impl Project {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let project = Self(TempDir::new().unwrap());
+        for (name, text) in files {
+            fs::write(project.0.path().join(name), text).unwrap();
+        }
+        project
+    }
+
+    fn run(&self, words: &str) -> Output {
+        let mut tenure = Command::new(env!("CARGO_BIN_EXE_tenure"));
+        tenure.args(words.split(' ')).current_dir(&self.0).env("LC_ALL", "C.UTF-8").output().unwrap()
+    }
+
+    #[track_caller]
+    fn stdout(&self, words: &str) -> String {
+        let output = self.run(words);
+        assert!(output.status.success(), "{words}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The JDK's own tools run on Tenure too.
+    fn javac(&self, words: &str) {
+        self.stdout(&format!("-m jdk.compiler/com.sun.tools.javac.Main {words}"));
+    }
+
+    fn jar(&self, words: &str) {
+        self.stdout(&format!("-m jdk.jartool/sun.tools.jar.Main {words}"));
+    }
+}
+
+#[test]
+fn a_program_starts_as_a_class_a_jar_a_module_and_a_source_file() {
+    let project = Project::with(&[
+        ("Greeter.java", GREETER),
+        ("module-info.java", "module greeting {}"),
+        ("options", "-cp classes\r\n# the program\r\napp.Greeter \"two words\"\r\n"),
+    ]);
+    project.javac("-d classes Greeter.java module-info.java");
+    project.jar("--create --file lib/app.jar --main-class app.Greeter -C classes .");
+    assert_eq!(project.stdout("-cp classes app.Greeter a é"), "null a|é\n");
+    assert_eq!(project.stdout("-cp lib/* app.Greeter b"), "null b\n");
+    assert_eq!(project.stdout("-jar lib/app.jar -version"), "null -version\n");
+    assert_eq!(project.stdout("-p lib -m greeting c"), "greeting c\n");
+    assert_eq!(project.stdout("@options"), "null two words\n");
+    assert_eq!(project.stdout("--dry-run -jar lib/app.jar"), "");
+    fs::remove_file(project.0.path().join("module-info.java")).unwrap();
+    fs::create_dir(project.0.path().join("app")).unwrap();
+    fs::rename(project.0.path().join("Greeter.java"), project.0.path().join("app/Greeter.java")).unwrap();
+    assert_eq!(project.stdout("app/Greeter.java d"), "null d\n");
+}
+
+#[test]
+fn the_vm_is_tenure_and_hotspot_is_never_mapped() {
+    let source = r#"
+        public class Maps {
+            public static void main(String[] args) throws Exception {
+                String maps = java.nio.file.Files.readString(java.nio.file.Path.of("/proc/self/maps"));
+                System.out.println(maps.contains("/libjava.so") + " " + maps.contains("/libjvm.so"));
+                System.out.println(System.getProperty("java.vm.name"));
+            }
+        }"#;
+    let project = Project::with(&[("Maps.java", source)]);
+    assert_eq!(project.stdout("Maps.java"), "true false\nTenure (OpenJDK-compatible) 64-Bit Server VM\n");
+}
+
+#[test]
+fn the_version_goes_to_the_stream_that_java_uses() {
+    let project = Project::with(&[]);
+    assert!(project.stdout("--version").contains("Tenure (OpenJDK-compatible)"));
+    let output = project.run("-version");
+    assert!(output.stdout.is_empty() && String::from_utf8_lossy(&output.stderr).contains("Tenure"));
+}
+
+#[test]
+fn a_missing_module_or_jar_is_named() {
+    let project = Project::with(&[]);
+    for (words, complaint) in
+        [("-m absent/a.B", "Module absent not found"), ("-jar absent.jar", "absent.jar")]
+    {
+        let output = project.run(words);
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.code() == Some(1) && text.contains(complaint), "{words}: {text}");
+    }
+}
