@@ -129,7 +129,7 @@ impl Loader {
 
     /// Loads the class of a field or parameter type.
     pub fn load_type(self, cx: &mut Cx, ty: FieldType<'_>) -> Result<Class> {
-        ty.class_name().map_or(Ok(Class::primitive(ty.basic)), |name| self.load(cx, name))
+        ty.class_name().map_or_else(|| Ok(Class::primitive(ty.basic)), |name| self.load(cx, name))
     }
 
     /// Loads a class, which may be an array, by its internal name. `None` if the loader has no such class and
