@@ -50,6 +50,14 @@ impl Engine for Interpreter {
         unsafe { Frame::of(std::ptr::from_ref(record).cast_mut()) }.bci()
     }
 
+    fn local(&self, record: &FrameRecord, index: u16) -> Slot {
+        // SAFETY: as for `bci`.
+        let frame = unsafe { Frame::of(std::ptr::from_ref(record).cast_mut()) };
+        assert!(frame.method().code().is_some_and(|code| index < code.max_locals()));
+        // SAFETY: the frame has that local.
+        unsafe { *frame.slot(index) }
+    }
+
     unsafe fn visit_roots(&self, record: *mut FrameRecord, visit: &mut RootVisitor<'_>) {
         // SAFETY: the caller's contract.
         unsafe { roots::visit(Frame::of(record), visit) }

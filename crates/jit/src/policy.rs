@@ -59,7 +59,9 @@ fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
 }
 
 pub fn method_is_hot(cx: &mut Cx, method: Method) {
-    report(cx, method, None, *METHOD_REPORTS);
+    if !method.runs_privileged_action() {
+        report(cx, method, None, *METHOD_REPORTS);
+    }
 }
 
 /// Gives the entry of the loop's code, if it has some.

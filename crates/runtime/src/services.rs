@@ -41,6 +41,9 @@ pub trait Engine: Sync {
     /// The bytecode index that an interpreted frame is at.
     fn bci(&self, frame: &FrameRecord) -> u32;
 
+    /// A local variable of an interpreted frame. The value of a dead one means nothing.
+    fn local(&self, frame: &FrameRecord, index: u16) -> Slot;
+
     /// Visits the references in an interpreted frame.
     ///
     /// # Safety

@@ -23,6 +23,7 @@ const CONTEXT: &str = "java/security/AccessControlContext";
 static CONTEXT_CLASS: KnownClass = KnownClass::new(CONTEXT);
 static DOMAIN_CLASS: KnownClass = KnownClass::new("java/security/ProtectionDomain");
 static DOMAINS: KnownField<Object> = KnownField::new(CONTEXT, "context");
+static LIMIT: KnownField<Object> = KnownField::new(CONTEXT, "privilegedContext");
 static IS_PRIVILEGED: KnownField<bool> = KnownField::new(CONTEXT, "isPrivileged");
 static IS_AUTHORIZED: KnownField<bool> = KnownField::new(CONTEXT, "isAuthorized");
 static INHERITED: KnownField<Object> = KnownField::new("java/lang/Thread", "inheritedAccessControlContext");
@@ -35,17 +36,18 @@ fn inherited_context(cx: &mut Cx) -> Option<Handle> {
 /// there are none, and no such call.
 fn stack_context(cx: &mut Cx) -> Result<Option<Handle>> {
     let mut domains: Vec<Handle> = Vec::new();
-    let mut is_privileged = false;
+    let privileged = cx.privileged_arguments();
+    let [limit, caller] = privileged.unwrap_or_default();
     cx.walk_stack(|Frame { method, .. }| {
-        let domain = method.holder.mirror(cx).get_ref(&PROTECTION_DOMAIN);
+        let is_last = method.runs_privileged_action();
+        let mirror = if is_last { caller } else { Some(method.holder.mirror(cx)) };
+        let domain = mirror.and_then(|mirror| mirror.get_ref(&PROTECTION_DOMAIN));
         if let Some(domain) = domain.filter(|&domain| domains.iter().all(|&known| cx.get(known) != domain)) {
             domains.push(cx.root(domain));
         }
-        let is_controller = method.holder.name == "java/security/AccessController";
-        is_privileged |= is_controller && method.name == "executePrivileged";
-        let is_last = is_privileged && !is_controller && !method.is_call_plumbing();
         if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
+    let (is_privileged, limit) = (privileged.is_some(), cx.root_nullable(limit));
     if domains.is_empty() && !is_privileged {
         return Ok(None);
     }
@@ -54,6 +56,7 @@ fn stack_context(cx: &mut Cx) -> Result<Option<Handle>> {
         (!domains.is_empty()).then(|| cx.new_array_from(element, domains, |_, domain| Ok(Some(domain))));
     let (array, context) = (array.transpose()?, cx.instantiate(class)?);
     cx.get(context).set_ref(&DOMAINS, cx.get_nullable(array));
+    cx.get(context).set_ref(&LIMIT, cx.get_nullable(limit));
     cx.get(context).set(&IS_PRIVILEGED, is_privileged);
     cx.get(context).set(&IS_AUTHORIZED, true);
     Ok(Some(context))

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use crate::metaspace::ClassTraits;
 use crate::threads::Stopped;
-use crate::{Class, Cx, Method, RootVisitor, Thread, names, vm};
+use crate::{Class, Cx, Method, Raw, RootVisitor, Thread, names, vm};
 
 /// What a [`FrameRecord`] stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -125,6 +125,17 @@ impl Cx {
         found
     }
 
+    /// The limiting context and the caller's mirror that the innermost [privileged
+    /// action](Method::runs_privileged_action) was given.
+    pub fn privileged_arguments(&self) -> Option<[Option<Raw<'_>>; 2]> {
+        // SAFETY: a record is valid while it is on the chain.
+        let record = self.records().map(|record| unsafe { &*record }).find(|record| {
+            record.kind == FrameKind::Interpreted && record.method.is_some_and(Method::runs_privileged_action)
+        })?;
+        // SAFETY: these parameters are references, and the method keeps them live for this purpose.
+        Some([1, 2].map(|index| unsafe { self.raw(vm().engine.local(record, index) as u32) }))
+    }
+
     /// The class of the caller `depth` frames down, not counting the frames of reflection and method handles.
     pub fn caller_class(&self, mut depth: usize) -> Option<Class> {
         self.find_frame(|frame| {
@@ -198,6 +209,12 @@ impl Method {
         holder.traits.contains(ClassTraits::METHOD_ACCESSOR)
             || (self.name == "invoke" && holder.name == "java/lang/reflect/Method")
             || self.annotations().contains(classfile::VmAnnotations::LAMBDA_FORM_COMPILED)
+    }
+
+    /// Whether it is the frame under `doPrivileged` whose arguments permission checks read. Only an
+    /// interpreted frame can show them, so it is neither compiled nor inlined.
+    pub fn runs_privileged_action(self) -> bool {
+        self.name == "executePrivileged" && self.holder.name == "java/security/AccessController"
     }
 
     /// Whether stack traces leave the method out.
