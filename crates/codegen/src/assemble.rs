@@ -87,11 +87,12 @@ pub fn assemble(
     debug_assert!(tables.return_offsets.is_sorted());
     tables.sites = sites;
 
+    // Neither jump is reached. They keep the pad apart from the last exit, and its own return address inside the code.
+    assembler.jump(body);
     let pad = assembler.offset();
     assembler.call(Symbol::Runtime);
     tables.deoptimization_pad = pad..assembler.offset();
-    // A return address must lie inside its code.
-    assembler.jump(pad);
+    assembler.jump(body);
     tables.shrink_to_fit();
     Ok(MachineCode { bytes: assembler.bytes, relocations: assembler.relocations, entry, objects, tables })
 }

@@ -153,6 +153,7 @@ impl Handler for Runtime {
             let (call, thread) = (&mut *call, &mut *thread.cast::<Thread>());
             let (tables, fp) = (thread.code.tables.clone(), call.record.fp);
             let site = tables.site((call.record.pc - thread.start) as u32).expect("the caller is a site");
+            assert!(call.record.pc - thread.start < tables.deoptimization_pad.start as usize);
             thread.log.push(site.kind);
             for &root in tables.roots(site) {
                 *tables.home(fp, root) = thread.relocate(*tables.home(fp, root));
