@@ -4,11 +4,12 @@ use std::error::Error;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use codegen::{Backend, Cpu, MachineCode, Options};
 use optimizer::Fact;
 use os::{Account, MIB};
+use parking_lot::Mutex;
 use runtime::threads::lifecycle;
 use runtime::{Cx, vm};
 
@@ -20,6 +21,13 @@ use crate::{JIT, layout, log, policy, world};
 const MAX_THREADS: usize = 4;
 /// The optimiser recurses as it inlines.
 const STACK_SIZE: usize = 8 * MIB;
+
+static TIME_SPENT: Mutex<Duration> = Mutex::new(Duration::ZERO);
+
+/// The length of all compilations together.
+pub fn time_spent() -> Duration {
+    *TIME_SPENT.lock()
+}
 
 /// How many threads may compile. One processor is left to the program.
 pub fn thread_limit() -> usize {
@@ -82,6 +90,7 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn E
     let number = COMPILATIONS.fetch_add(1, Relaxed) + 1;
     let code = Code::new(cx, job, number, machine, &symbols, &sites).ok_or("the code space is full")?;
     policy::wind_ticks(&code);
+    *TIME_SPENT.lock() += start.elapsed();
     log::compilation(&code, optimized_at - start, optimized_at.elapsed());
 
     // Whoever breaks an assumption takes this lock afterwards, and so either is seen here or sees the code.

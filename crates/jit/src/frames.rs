@@ -9,11 +9,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use codegen::{Site, Slot};
+use codegen::{Location, Site, Slot};
 pub use os::cpu::compiled::FrameRecord as Link;
 use runtime::frames::{Frame, FrameKind, FrameRecord};
 use runtime::threads::Stopped;
-use runtime::{Cx, Method, RootVisitor};
+use runtime::{Cx, Method, Raw, RootVisitor};
 
 use crate::code::Code;
 use crate::{layout, space};
@@ -78,6 +78,21 @@ impl<'a> CompiledFrame<'a> {
     pub fn java_frames(self) -> impl Iterator<Item = Frame> + 'a {
         let frames = self.code.tables.frames(self.site);
         frames.map(move |frame| Frame { method: self.code.method(frame.method), bci: frame.bci.into() })
+    }
+
+    /// What each of those has locked, outermost first, less the objects that escape analysis removed.
+    pub fn locks<'cx>(self, cx: &'cx Cx) -> impl Iterator<Item = Vec<Raw<'cx>>> {
+        let object = move |location: &Location| {
+            let address = match *location {
+                Location::Home(_, slot) => self.read(slot),
+                Location::Object(cell) => self.code.cells()[usize::from(cell)].load(Relaxed),
+                _ => return None,
+            };
+            // SAFETY: the collector keeps a frame's homes and its code's cells current.
+            unsafe { cx.raw(layout::encode(address)) }
+        };
+        let tables = &self.code.tables;
+        tables.frames(self.site).map(move |frame| tables.slots_and_locks(frame).1.iter().filter_map(object).collect())
     }
 }
 

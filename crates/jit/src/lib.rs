@@ -30,13 +30,14 @@ mod world;
 
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
+use std::time::Duration;
 
-use heap::Collection;
+use heap::{Collection, SpaceUsage};
 use optimizer::world::History;
 use parking_lot::Mutex;
 use runtime::frames::{Frame, FrameRecord};
 use runtime::threads::Stopped;
-use runtime::{Class, Compiler, Cx, Handle, Method, Result, RootVisitor, Slot, WeakVisitor};
+use runtime::{Class, Compiler, Cx, Handle, Method, Raw, Result, RootVisitor, Slot, WeakVisitor};
 
 use crate::queue::Queue;
 use crate::registry::Registry;
@@ -80,6 +81,12 @@ impl Compiler for Jit {
         frames::under(record).try_for_each(|frame| frame.java_frames().try_for_each(&mut *visit))
     }
 
+    fn walk_with_locks(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
+        for frame in frames::under(record) {
+            frame.java_frames().zip(frame.locks(cx)).for_each(|(inner, locks)| visit(inner, &locks));
+        }
+    }
+
     unsafe fn visit_frame_roots(&self, record: &FrameRecord, visit: &mut RootVisitor<'_>) {
         frames::visit_roots(record, visit);
     }
@@ -96,6 +103,14 @@ impl Compiler for Jit {
     fn call_site_changed(&self, cx: &mut Cx, site: Handle) {
         let broken = self.registry.lock().broken_by_call_site(cx.get(site));
         registry::invalidate(cx, broken, "a new call site target");
+    }
+
+    fn code_usage(&self) -> SpaceUsage {
+        space::usage()
+    }
+
+    fn time_spent(&self) -> Duration {
+        compiler::time_spent()
     }
 
     fn purge(&self, world: &Stopped<'_>) {

@@ -9,9 +9,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use heap::SpaceUsage;
 use os::cpu::compiled::{self, VENEER_SIZE};
 use os::layout::CODE_SPACE;
 use os::{Account, KIB, MIB, Protection, Reservation};
@@ -38,6 +39,13 @@ pub const STRESS_COUNTER: usize = DATA.start;
 const _: () = assert!(ADAPTER == runtime::metaspace::INTERPRETER_ENTRY as usize);
 
 static SPACE: LazyLock<Option<Mutex<Space>>> = LazyLock::new(|| Space::new().map(Mutex::new));
+/// The bytes of text and data that code holds.
+static USED: AtomicUsize = AtomicUsize::new(0);
+
+/// How full the space is.
+pub fn usage() -> SpaceUsage {
+    SpaceUsage { used: USED.load(Relaxed), committed: Account::Code.bytes(), max: CODE_SPACE.len() }
+}
 
 struct Space {
     memory: Reservation,
@@ -112,6 +120,7 @@ impl Allocation {
         let data = space.data.take(data_words * size_of::<u64>()).unwrap_or_default();
         let is_usable = !text.is_empty() && !data.is_empty() && space.commit(text.end, data.end).is_some();
         drop(space);
+        USED.fetch_add(text.len() + data.len(), Relaxed);
         Some(Allocation { text, data }).filter(|_| is_usable)
     }
 
@@ -128,6 +137,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut space = SPACE.as_ref().expect("the allocation came from it").lock();
+        USED.fetch_sub(self.text.len() + self.data.len(), Relaxed);
         space.text.give(self.text.clone());
         space.data.give(self.data.clone());
     }

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
-use crate::{Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, words};
+use crate::{Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Toggle, words};
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
 const MAX_STACK_SIZE: usize = 1024 * MIB;
@@ -192,6 +192,7 @@ impl Reader<'_> {
                 let limit = self.line.flags.max_direct_memory_size.to_string();
                 self.line.properties.set("sun.nio.MaxDirectMemorySize", limit);
             }
+            Ok(Applied::Set(flag)) if setting == "+HeapDumpOnOutOfMemoryError" => self.warn_not_implemented(flag.name),
             Ok(Applied::Set(_) | Applied::Meaningless) => {}
             Ok(Applied::NotImplemented(name)) => self.warn_not_implemented(name),
             Err(FlagError::Unrecognized { .. }) if self.lenient => {}
@@ -221,8 +222,8 @@ impl Reader<'_> {
             }
             ("-Xbatch", "") => flags.background_compilation = false,
             ("-Xrs", "") => flags.reduce_signal_usage = true,
-            ("-verbose", "" | "class") => flags.trace_class_loading = true,
-            ("-verbose", "gc") => flags.print_gc = true,
+            ("-verbose", "" | "class") => flags.trace_class_loading = Toggle::new(true),
+            ("-verbose", "gc") => flags.print_gc = Toggle::new(true),
             ("--enable-preview", "") => line.enable_preview = true,
             ("--finalization", state @ ("enabled" | "disabled")) => line.finalization = state == "enabled",
             ("--finalization", state) => {

@@ -1,10 +1,8 @@
 //! Garbage collection, as the runtime takes part in it: when it happens, and where the roots are.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI64, AtomicU32};
-use std::time::Instant;
 
 use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request};
 use os::{MIB, futex};
@@ -12,6 +10,8 @@ use os::{MIB, futex};
 use crate::loading::unloading;
 use crate::objects::allocation::Generation;
 use crate::objects::{self, string_table};
+use crate::statistics::Pools;
+use crate::statistics::collections::{self, Report};
 use crate::threads::Stopped;
 use crate::{Cx, KnownClass, KnownField, Object, Raw, Result, RootVisitor, WeakVisitor, monitors, vm};
 
@@ -30,11 +30,10 @@ static CLOCK: KnownField<i64> = KnownField::new(SOFT_REFERENCE, "clock");
 static PENDING_REFERENCES: AtomicU32 = AtomicU32::new(0);
 static SOFT_REFERENCE_CLOCK: AtomicI64 = AtomicI64::new(0);
 static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
-static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// Tells the heap where the fields of `Reference` are.
 pub(crate) fn start(cx: &mut Cx) -> Result<()> {
-    LazyLock::force(&START);
+    Pools::record_initial_sizes();
     SOFT_REFERENCE_CLASS.get(cx)?;
     vm().heap.set_reference_layout(ReferenceLayout {
         referent: REFERENT.field().offset,
@@ -46,7 +45,7 @@ pub(crate) fn start(cx: &mut Cx) -> Result<()> {
 }
 
 /// Collects the whole heap, and unloads classes. `cause` is for the log.
-pub fn collect_fully(cx: &mut Cx, cause: &str) {
+pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
     let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: false };
     cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
 }
@@ -95,12 +94,10 @@ fn is_stress_due(cx: &Cx) -> bool {
     cx.stress_countdown.replace(cx.stress_countdown.get().checked_sub(1).unwrap_or(interval - 1)) == 0
 }
 
-fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &str) -> Outcome {
+fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) -> Outcome {
     let vm = vm();
-    for thread in world.threads() {
-        // SAFETY: the thread is stopped, or is this one.
-        vm.heap.retire(unsafe { &mut *thread.tlab.get() });
-    }
+    let (start, before) = (vm.uptime(), Pools::sample());
+    world.retire_tlabs();
     monitors::deflate_idle(cx, world);
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
@@ -109,7 +106,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &str) -> Outco
         unloading::unload_dead_classes(cx, world);
     }
     if let Some(class) = SOFT_REFERENCE_CLASS.loaded() {
-        let now = START.elapsed().as_millis() as i64;
+        let now = vm.uptime().as_millis() as i64;
         SOFT_REFERENCE_CLOCK.store(now, Relaxed);
         class.mirror(cx).set(&CLOCK, now);
     }
@@ -117,17 +114,37 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &str) -> Outco
         futex::wake_all(&PENDING_REFERENCES);
     }
     let number = COLLECTIONS.fetch_add(1, Relaxed);
-    if vm.flags.print_gc {
+    if vm.flags.print_gc.get() {
         log(number, &outcome, cause);
     }
+    let (kind, end, after) = (outcome.kind, vm.uptime(), Pools::sample());
+    let number = vm.heap.statistics(kind).count;
+    collections::publish(&Report { kind, number, cause, start, end, before, after });
     outcome
+}
+
+impl Stopped<'_> {
+    fn retire_tlabs(&self) {
+        for thread in self.threads() {
+            // SAFETY: the thread is stopped, or is this one.
+            vm().heap.retire(unsafe { &mut *thread.tlab.get() });
+        }
+    }
+
+    /// Visits every object in the heap, even those that the next collection will find dead.
+    pub fn for_each_object<'a>(&self, cx: &'a Cx, mut visit: impl FnMut(Raw<'a>)) {
+        self.retire_tlabs();
+        // SAFETY: the world is stopped and the TLABs are retired. The heap holds no stale reference, since a
+        // minor collection takes all of old to be alive.
+        unsafe { vm().heap.for_each_object(|object| cx.raw(object.bits()).into_iter().for_each(&mut visit)) }
+    }
 }
 
 fn log(number: u32, outcome: &Outcome, cause: &str) {
     let kind = if outcome.kind == Collection::Full { "Full" } else { "Young" };
     let [before, after, committed] =
         [outcome.used_before, outcome.used_after, vm().heap.usage().committed()].map(|bytes| bytes / MIB);
-    let (now, pause) = (START.elapsed().as_secs_f64(), outcome.pause.as_secs_f64() * 1e3);
+    let (now, pause) = (vm().uptime().as_secs_f64(), outcome.pause.as_secs_f64() * 1e3);
     println!(
         "[{now:.3}s][info][gc] GC({number}) Pause {kind} ({cause}) {before}M->{after}M({committed}M) {pause:.3}ms"
     );

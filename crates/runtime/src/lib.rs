@@ -26,6 +26,7 @@ pub mod objects;
 pub mod reflection;
 pub mod registry;
 mod services;
+pub mod statistics;
 pub mod threads;
 mod value;
 mod vm;

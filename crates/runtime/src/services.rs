@@ -1,10 +1,11 @@
 //! What the runtime asks of the crates that run code.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use crate::frames::{Frame, FrameRecord};
 use crate::threads::Stopped;
-use crate::{Class, Cx, Handle, Method, Result, Slot, Value};
+use crate::{Class, Cx, Handle, Method, Raw, Result, Slot, Value};
 
 /// Sees, and may update, a word that holds a reference or null.
 pub type RootVisitor<'a> = dyn FnMut(&mut u32) + 'a;
@@ -43,6 +44,9 @@ pub trait Engine: Sync {
 
     /// A local variable of an interpreted frame. The value of a dead one means nothing.
     fn local(&self, frame: &FrameRecord, index: u16) -> Slot;
+
+    /// How many of the thread's [`interpreter_locks`](Cx::interpreter_locks) belong to older frames than this.
+    fn locks_below(&self, frame: &FrameRecord) -> usize;
 
     /// Visits the references in an interpreted frame.
     ///
@@ -83,6 +87,9 @@ pub trait Compiler: Sync {
     /// Reports the Java frames of the compiled code under `record`, inlined ones included, innermost first.
     fn walk(&self, record: &FrameRecord, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()>;
 
+    /// Like [`walk`](Self::walk), with the objects that each frame has locked, outermost first.
+    fn walk_with_locks(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[Raw<'_>]));
+
     /// Visits the references in the compiled frames under `record`, and the constants of their code.
     ///
     /// # Safety
@@ -97,6 +104,12 @@ pub trait Compiler: Sync {
 
     /// The target of a `CallSite` has been replaced.
     fn call_site_changed(&self, cx: &mut Cx, site: Handle);
+
+    /// The memory of its code.
+    fn code_usage(&self) -> heap::SpaceUsage;
+
+    /// The time that its threads have spent compiling.
+    fn time_spent(&self) -> Duration;
 
     /// Forgets the classes that are [dying](crate::metaspace::ClassLink::is_dying); their memory goes next.
     fn purge(&self, world: &Stopped<'_>);

@@ -1,6 +1,7 @@
 //! The one virtual machine of the process.
 
 use std::sync::OnceLock;
+use std::time::{Duration, Instant, SystemTime};
 
 use heap::Heap;
 use options::{CommandLine, Flags};
@@ -58,6 +59,9 @@ pub struct Vm {
     pub natives: &'static dyn Natives,
     /// Compiles hot methods, unless it is turned off.
     pub compiler: Option<&'static dyn Compiler>,
+    /// When the VM started, by the calendar.
+    pub start_time: SystemTime,
+    started: Instant,
     pub(crate) mirrors: MirrorTable,
     pub(crate) threads: ThreadList,
     pub(crate) core_classes: OnceLock<CoreClasses>,
@@ -83,6 +87,8 @@ impl Vm {
         let vm = Self {
             command_line,
             flags,
+            start_time: SystemTime::now(),
+            started: Instant::now(),
             heap: Heap::new(heap_config(flags))?,
             metaspace: Metaspace::new()?,
             boot_source: BootSource::open(command_line)?,
@@ -135,6 +141,11 @@ impl Vm {
             .unwrap_or_else(os::machine::processors)
     }
 
+    /// The time since the VM started.
+    pub fn uptime(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     pub(crate) fn can_collect(&self) -> bool {
         self.collectable.get().is_some()
     }
@@ -150,11 +161,14 @@ fn heap_config(flags: &Flags) -> heap::Config {
         max_young_size: given(flags.max_new_size),
         new_ratio: flags.new_ratio,
         survivor_ratio: flags.survivor_ratio,
+        initial_tenuring_threshold: flags.initial_tenuring_threshold,
         max_tenuring_threshold: flags.max_tenuring_threshold,
+        target_survivor_ratio: flags.target_survivor_ratio,
         pretenure_size: flags.pretenure_size_threshold,
-        use_tlab: flags.stress_gc_every == 0,
+        use_tlab: flags.use_tlab && flags.stress_gc_every == 0,
+        tlab_size: flags.tlab_size,
+        resize_tlab: flags.resize_tlab,
         soft_reference_ms_per_mib: flags.soft_ref_lru_policy_ms_per_mb,
         verify: flags.verify_heap,
-        ..defaults
     }
 }

@@ -3,7 +3,7 @@
 //! A flag leaves these lists when it gets a row. Each list is one string, not an array, so that the
 //! executable has no pointers to relocate at start.
 
-use super::Kind;
+use super::{Kind, Value};
 
 /// Why a HotSpot flag has no row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ const LISTS: [(Reason, Kind, &str); 8] = [
         G1UseAdaptiveIHOP Inline MaxFDLimit MethodFlushing NeverActAsServerClassMachine
         OmitStackTraceInFastThrow OptimizeFill OptimizeStringConcat ParallelRefProcBalancingEnabled
         ParallelRefProcEnabled PerfDisableSharedMem PreserveFramePointer PrintWarnings
-        RangeCheckElimination ResizePLAB ResizeTLAB RestrictContended ScavengeBeforeFullGC
+        RangeCheckElimination ResizePLAB RestrictContended ScavengeBeforeFullGC
         SegmentedCodeCache ShowMessageBoxOnError ShrinkHeapInSteps TieredCompilation
         UnlockDiagnosticVMOptions UnlockExperimentalVMOptions UseAES UseAESIntrinsics UseAdaptiveSizePolicy
         UseBiasedLocking UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers
@@ -75,15 +75,15 @@ const LISTS: [(Reason, Kind, &str); 8] = [
         Reason::NotImplemented,
         Kind::Switch,
         "AlwaysTenure CrashOnOutOfMemoryError ExitOnOutOfMemoryError HeapDumpAfterFullGC HeapDumpBeforeFullGC
-        HeapDumpOnOutOfMemoryError NeverTenure PrintClassHistogram PrintCodeCache PrintCommandLineFlags
+        NeverTenure PrintClassHistogram PrintCodeCache PrintCommandLineFlags
         PrintConcurrentLocks PrintFlagsFinal PrintFlagsInitial PrintGCDetails PrintStringTableStatistics
-        PrintVMOptions StackTraceInThrowable StartAttachListener UseTLAB",
+        PrintVMOptions StackTraceInThrowable StartAttachListener",
     ),
     (
         Reason::NotImplemented,
         Kind::Integer,
-        "InitialTenuringThreshold MaxMetaspaceFreeRatio MaxRAM MinMetaspaceFreeRatio MinTLABSize
-        ObjectAlignmentInBytes ReservedCodeCacheSize StringTableSize TLABSize TargetSurvivorRatio",
+        "MaxMetaspaceFreeRatio MaxRAM MinMetaspaceFreeRatio MinTLABSize
+        ObjectAlignmentInBytes ReservedCodeCacheSize StringTableSize",
     ),
     (Reason::NotImplemented, Kind::Decimal, "InitialRAMPercentage MaxRAMPercentage MinRAMPercentage"),
     (
@@ -92,6 +92,21 @@ const LISTS: [(Reason, Kind, &str); 8] = [
         "DumpLoadedClassList ErrorFile HeapDumpPath NativeMemoryTracking OnError OnOutOfMemoryError
         StartFlightRecording",
     ),
+];
+
+/// The flags that libraries read to learn how a VM lays out objects and collects them, with the values that
+/// describe Tenure whatever the command line asks for.
+pub(super) const FIXED: [(&str, Value); 10] = [
+    ("CompactStrings", Value::Switch(true)),
+    ("ObjectAlignmentInBytes", Value::Integer(8)),
+    ("UseCompactObjectHeaders", Value::Switch(true)),
+    ("UseCompressedClassPointers", Value::Switch(true)),
+    ("UseCompressedOops", Value::Switch(true)),
+    ("UseG1GC", Value::Switch(false)),
+    ("UseParallelGC", Value::Switch(false)),
+    ("UseSerialGC", Value::Switch(true)),
+    ("UseShenandoahGC", Value::Switch(false)),
+    ("UseZGC", Value::Switch(false)),
 ];
 
 /// Every flag that is accepted and then has no effect.

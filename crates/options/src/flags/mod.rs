@@ -9,7 +9,7 @@ pub(crate) mod value;
 use foreign::Reason;
 pub use row::Flag;
 pub use table::Flags;
-pub use value::{Kind, Value};
+pub use value::{Kind, Toggle, Value};
 
 /// How alike, by Dice's coefficient, a name must be to be offered for a misspelt one.
 const SUGGESTION_THRESHOLD: f64 = 0.7;
@@ -50,6 +50,11 @@ impl Flags {
     /// Every flag, in the table's order.
     pub fn table() -> &'static [Flag] {
         table::TABLE
+    }
+
+    /// HotSpot's flags that have no row, since only one value describes Tenure, with that value.
+    pub fn fixed() -> &'static [(&'static str, Value)] {
+        &foreign::FIXED
     }
 
     /// The flag called `name`.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Flags, Kind, Value};
+use super::{Flags, Kind, Toggle, Value};
 
 /// What is known about one flag, for parsing, help and management.
 #[derive(Debug)]
@@ -18,6 +18,7 @@ pub struct Flag {
     pub(super) doc: &'static str,
     pub(super) read: fn(&Flags) -> Value,
     pub(super) write: fn(&mut Flags, Value),
+    pub(super) toggle: fn(&Flags) -> Option<&Toggle>,
 }
 
 impl Flag {
@@ -29,6 +30,11 @@ impl Flag {
     /// The flag's value in `flags`, as it would be written on the command line.
     pub fn value(&self, flags: &Flags) -> Value {
         (self.read)(flags)
+    }
+
+    /// The flag's field in `flags`, if it may be changed while the VM runs.
+    pub fn toggle<'a>(&self, flags: &'a Flags) -> Option<&'a Toggle> {
+        (self.toggle)(flags)
     }
 }
 
@@ -76,6 +82,7 @@ macro_rules! flags {
             doc: concat!($($doc),+),
             read: |flags| first!($(flags.$field / $unit,)? flags.$field).to_value(),
             write: |flags, value| flags.$field = <$type>::from_value(value) $(* $unit)?,
+            toggle: |flags| flags.$field.as_toggle(),
         },)*];
     };
 }

@@ -1,9 +1,10 @@
 //! The flag table. A row gives a flag its field, default, range, help text and management view.
 //!
 //! A row reads `Name as field: type = default`, then optionally `, in range`, `, times unit` (the
-//! field holds the written value times the unit) and `, diagnostic`.
+//! field holds the written value times the unit) and `, diagnostic`. A flag of type [`Toggle`] can also be
+//! set through `HotSpotDiagnosticMXBean`.
 
-use super::value::{KIB, MIB};
+use super::value::{KIB, MIB, Toggle};
 
 flags! {
     /// Largest size of the Java heap in bytes (-Xmx); 0 chooses by the machine's memory.
@@ -18,14 +19,26 @@ flags! {
     NewRatio as new_ratio: usize = 2;
     /// Eden's size, as a multiple of one survivor space's.
     SurvivorRatio as survivor_ratio: usize = 8, in 1..=u32::MAX;
+    /// The age at which the first young collection promotes; later ones adapt it.
+    InitialTenuringThreshold as initial_tenuring_threshold: u8 = 7, in 0..=16;
     /// Young collections an object survives before it is promoted; 16 never promotes by age.
     MaxTenuringThreshold as max_tenuring_threshold: u8 = 15, in 0..=16;
+    /// The percentage of a survivor space above which objects are promoted sooner.
+    TargetSurvivorRatio as target_survivor_ratio: usize = 50, in 0..=100;
+    /// Give each thread a buffer of its own to allocate from.
+    UseTLAB as use_tlab: bool = true;
+    /// Size of a thread's first allocation buffer in bytes; 0 starts small.
+    TLABSize as tlab_size: usize = 0;
+    /// Size a thread's allocation buffers by how fast it allocates.
+    ResizeTLAB as resize_tlab: bool = true;
     /// Objects of at least this many bytes are allocated in the old generation; 0 turns it off.
     PretenureSizeThreshold as pretenure_size_threshold: usize = 0;
     /// Milliseconds an unused soft reference lives, for each free MiB of heap.
     SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
     /// Make System.gc() do nothing.
     DisableExplicitGC as disable_explicit_gc: bool = false;
+    /// Warn at the first OutOfMemoryError that Tenure cannot write a heap dump yet.
+    HeapDumpOnOutOfMemoryError as heap_dump_on_out_of_memory_error: Toggle = Toggle::new(false);
 
     /// Stack size of a Java thread (-Xss): KiB on the command line, bytes in the VM.
     ThreadStackSize as thread_stack_size: usize = MIB, in 0..=MIB, times KIB;
@@ -60,9 +73,9 @@ flags! {
     /// Name compiled code for `perf`, in /tmp/perf-PID.map.
     WritePerfMap as write_perf_map: bool = false;
     /// Print a line for each collection (-verbose:gc).
-    PrintGC as print_gc: bool = false;
+    PrintGC as print_gc: Toggle = Toggle::new(false);
     /// Print a line for each class loaded (-verbose:class).
-    TraceClassLoading as trace_class_loading: bool = false;
+    TraceClassLoading as trace_class_loading: Toggle = Toggle::new(false);
     /// Skip unknown VM options instead of refusing to start.
     IgnoreUnrecognizedVMOptions as ignore_unrecognized_vm_options: bool = false;
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;
@@ -42,22 +44,85 @@ pub(super) trait FlagType {
     const KIND: Kind;
     const RANGE: RangeInclusive<i128>;
 
-    fn to_value(self) -> Value;
+    fn to_value(&self) -> Value;
 
     /// `value` has been checked against the flag's kind and range.
     fn from_value(value: Value) -> Self;
+
+    fn as_toggle(&self) -> Option<&Toggle> {
+        None
+    }
 }
 
 impl FlagType for bool {
     const KIND: Kind = Kind::Switch;
     const RANGE: RangeInclusive<i128> = 0..=1;
 
-    fn to_value(self) -> Value {
-        Value::Switch(self)
+    fn to_value(&self) -> Value {
+        Value::Switch(*self)
     }
 
     fn from_value(value: Value) -> Self {
         value == Value::Switch(true)
+    }
+}
+
+/// A switch that may be turned while the VM runs: what HotSpot calls a manageable flag.
+#[derive(Debug)]
+pub struct Toggle {
+    on: AtomicBool,
+    turned: AtomicBool,
+}
+
+impl Toggle {
+    pub(crate) fn new(on: bool) -> Self {
+        Self { on: on.into(), turned: false.into() }
+    }
+
+    /// Whether it is on.
+    #[inline]
+    pub fn get(&self) -> bool {
+        self.on.load(Relaxed)
+    }
+
+    /// Turns it on or off.
+    pub fn turn(&self, on: bool) {
+        self.on.store(on, Relaxed);
+        self.turned.store(true, Relaxed);
+    }
+
+    /// Whether it has been [turned](Self::turn) since the command line was read.
+    pub fn was_turned(&self) -> bool {
+        self.turned.load(Relaxed)
+    }
+}
+
+impl Clone for Toggle {
+    fn clone(&self) -> Self {
+        Self::new(self.get())
+    }
+}
+
+impl PartialEq for Toggle {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl FlagType for Toggle {
+    const KIND: Kind = bool::KIND;
+    const RANGE: RangeInclusive<i128> = bool::RANGE;
+
+    fn to_value(&self) -> Value {
+        self.get().to_value()
+    }
+
+    fn from_value(value: Value) -> Self {
+        Self::new(bool::from_value(value))
+    }
+
+    fn as_toggle(&self) -> Option<&Toggle> {
+        Some(self)
     }
 }
 
@@ -67,8 +132,8 @@ macro_rules! integer_flag_types {
             const KIND: Kind = Kind::Integer;
             const RANGE: RangeInclusive<i128> = Self::MIN as i128..=Self::MAX as i128;
 
-            fn to_value(self) -> Value {
-                Value::Integer(self as i128)
+            fn to_value(&self) -> Value {
+                Value::Integer(*self as i128)
             }
 
             fn from_value(value: Value) -> Self {

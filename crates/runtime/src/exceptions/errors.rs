@@ -1,10 +1,10 @@
 //! The errors that must be thrown when there is no stack or no heap left to run a constructor with.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use super::{MESSAGE, Result, Thrown, backtrace, kinds};
-use crate::{Cx, Global, Handle, KnownClass};
+use crate::{Cx, Global, Handle, KnownClass, vm};
 
 /// What is thrown when not even an error without a stack trace can be allocated.
 static LAST_RESORT: OnceLock<Global> = OnceLock::new();
@@ -47,6 +47,10 @@ pub fn out_of_memory(cx: &mut Cx, message: &str) -> Thrown {
     let last_resort = LAST_RESORT.get().expect("the heap is too small to start the VM");
     if MAKING_ERROR.replace(true) {
         return cx.throw(last_resort.get(cx));
+    }
+    if vm().flags.heap_dump_on_out_of_memory_error.get() {
+        static WARNED: Once = Once::new();
+        WARNED.call_once(|| eprintln!("Tenure warning: {message}: heap dumps are not implemented yet"));
     }
     let thrown = cx.throw_made(|cx| with_trace(cx, &kinds::OutOfMemoryError, Some(message)));
     MAKING_ERROR.set(false);

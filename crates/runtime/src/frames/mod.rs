@@ -43,6 +43,18 @@ impl FrameRecord {
     pub fn new(kind: FrameKind, method: Option<Method>, position: usize) -> Self {
         Self { previous: std::ptr::null_mut(), position, method, kind }
     }
+
+    /// Reports the Java frames that the record stands for, innermost first.
+    #[inline]
+    pub(crate) fn walk(&self, visit: &mut impl FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
+        match (self.kind, self.method) {
+            (FrameKind::Interpreted, Some(method)) => visit(Frame { method, bci: vm().engine.bci(self) }),
+            (FrameKind::Native | FrameKind::Waiting, Some(method)) => {
+                visit(Frame { method, bci: self.position as u32 })
+            }
+            _ => vm().expect_compiler().walk(self, visit),
+        }
+    }
 }
 
 /// One activation of a Java method, as a stack trace shows it.
@@ -172,19 +184,8 @@ impl Thread {
     }
 
     fn walk(&self, mut visit: impl FnMut(Frame) -> ControlFlow<()>) {
-        let _ = self.records().try_for_each(|record| {
-            // SAFETY: a record is valid while it is on the chain.
-            let record = unsafe { &*record };
-            match (record.kind, record.method) {
-                (FrameKind::Interpreted, Some(method)) => {
-                    visit(Frame { method, bci: vm().engine.bci(record) })
-                }
-                (FrameKind::Native | FrameKind::Waiting, Some(method)) => {
-                    visit(Frame { method, bci: record.position as u32 })
-                }
-                _ => vm().expect_compiler().walk(record, &mut visit),
-            }
-        });
+        // SAFETY: a record is valid while it is on the chain.
+        let _ = self.records().try_for_each(|record| unsafe { &*record }.walk(&mut visit));
     }
 
     /// Visits the references in every frame.

@@ -105,7 +105,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         Some(hidden) => finish_hidden(cx, class, hidden).map(|()| class)?,
         None => loader.record(cx, class)?,
     };
-    if vm().flags.trace_class_loading && recorded == class {
+    if vm().flags.trace_class_loading.get() && recorded == class {
         println!("[info][class,load] {class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__"));
     }
     Ok((recorded, recorded == class))

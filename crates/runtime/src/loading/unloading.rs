@@ -15,7 +15,7 @@ use super::{Loader, constraints};
 use crate::metaspace::ClassTraits;
 use crate::objects::update_atomic;
 use crate::threads::Stopped;
-use crate::{Class, Cx, RootVisitor, WeakVisitor, modules, vm};
+use crate::{Class, Cx, RootVisitor, WeakVisitor, modules, statistics, vm};
 
 static PERMANENT: Mutex<Vec<Class>> = Mutex::new(Vec::new());
 static UNLOADABLE: Mutex<Vec<Class>> = Mutex::new(Vec::new());
@@ -24,6 +24,7 @@ static SURVIVING_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// Adds a class that has just been given its mirror.
 pub(crate) fn enlist(class: Class) {
+    statistics::classes::count_loaded(class);
     if class.is_permanent() { &PERMANENT } else { &UNLOADABLE }.lock().push(class);
 }
 
@@ -74,6 +75,7 @@ pub(crate) fn unload_dead_classes(cx: &Cx, world: &Stopped<'_>) {
 
     let mut arenas = Vec::new();
     for class in classes {
+        statistics::classes::count_unloaded(class);
         class.direct_supertypes().for_each(|supertype| supertype.forget_subtype(class));
         vm.mirrors.release(class.shape.mirror_slot);
         arenas.extend(class.traits.contains(ClassTraits::OWNS_ARENA).then_some(class.arena));

@@ -22,7 +22,7 @@ static IN_USE: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 const SLEEPERS: u32 = 1 << 31;
 
 #[derive(Default)]
-pub(super) struct Monitor {
+pub(crate) struct Monitor {
     /// The owner's id, or zero. Threads sleep on this word.
     lock: AtomicU32,
     recursions: AtomicU32,
@@ -87,14 +87,21 @@ impl Monitor {
         }
     }
 
-    pub(super) fn enter(&self, cx: &mut Cx) {
+    pub(super) fn enter(&'static self, cx: &mut Cx) {
         let thread = cx.id();
         if self.try_enter(thread) {
             return;
         }
         self.users.fetch_add(1, Relaxed);
-        cx.with_status(Status::Blocked, |cx| cx.blocking(|| self.sleep_until_owned(thread)));
+        self.stall(cx, Status::Blocked, |cx| cx.blocking(|| self.sleep_until_owned(thread)));
         self.users.fetch_sub(1, Relaxed);
+    }
+
+    /// Shows other threads that this one is held up here while `sleep` runs.
+    fn stall(&'static self, cx: &mut Cx, status: Status, sleep: impl FnOnce(&mut Cx)) {
+        cx.awaited_monitor.set(Some(self));
+        cx.with_status(status, sleep);
+        cx.awaited_monitor.set(None);
     }
 
     fn sleep_until_owned(&self, thread: u32) {
@@ -135,7 +142,7 @@ impl Monitor {
     }
 
     /// Gives up the lock, waits, and takes it back. Says whether the thread was notified.
-    pub(super) fn wait(&self, cx: &mut Cx, limit: Option<Duration>) -> bool {
+    pub(super) fn wait(&'static self, cx: &mut Cx, limit: Option<Duration>) -> bool {
         let thread = cx.thread();
         let notified = &thread.signals.notified;
         notified.store(false, SeqCst);
@@ -143,9 +150,9 @@ impl Monitor {
         self.users.fetch_add(1, Relaxed);
         let recursions = self.recursions.swap(0, Relaxed);
         let status = if limit.is_some() { Status::TimedWaiting } else { Status::Waiting };
-        cx.with_status(status, |cx| {
+        self.stall(cx, status, |cx| {
             self.release();
-            cx.wait_until(limit, || notified.load(SeqCst))
+            cx.wait_until(limit, || notified.load(SeqCst));
         });
         // A thread that gives up leaves the queue at once, so that a notification goes to one that still waits.
         if !notified.load(SeqCst) {
@@ -165,6 +172,12 @@ impl Monitor {
             waiter.wake();
         }
     }
+}
+
+/// The object whose monitor a stopped thread is entering or waiting on.
+pub(crate) fn awaited_by<'a>(cx: &'a Cx, thread: &Thread) -> Option<Raw<'a>> {
+    // SAFETY: each collection updates the reference.
+    unsafe { cx.raw(thread.awaited_monitor.get()?.object.load(Relaxed)) }
 }
 
 /// Drops the monitors for which `keep` is false.

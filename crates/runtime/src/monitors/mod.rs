@@ -16,10 +16,9 @@ mod inflated;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
-pub(crate) use inflated::{deflate_idle, visit_weak_roots};
+pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, visit_weak_roots};
 
 use crate::{Cx, Handle, Raw, Result, throw};
-use inflated::Monitor;
 
 const OWNER_SHIFT: u32 = 8;
 const RECURSION: u32 = 1 << 2;
@@ -124,10 +123,15 @@ pub fn synchronized<T>(cx: &mut Cx, object: Handle, work: impl FnOnce(&mut Cx) -
 
 /// `Thread.holdsLock`.
 pub fn is_owner(cx: &Cx, object: Raw<'_>) -> bool {
+    owner(object) == cx.id()
+}
+
+/// The [id](crate::Thread::id) of the thread that has locked the object, or zero.
+pub(crate) fn owner(object: Raw<'_>) -> u32 {
     match LockWord::decode(object.lock_word().load(Acquire)) {
-        LockWord::Thin { owner, .. } => owner == cx.id(),
-        LockWord::Inflated(monitor) => monitor.owner() == cx.id(),
-        LockWord::Neutral | LockWord::Hashed(_) => false,
+        LockWord::Thin { owner, .. } => owner,
+        LockWord::Inflated(monitor) => monitor.owner(),
+        LockWord::Neutral | LockWord::Hashed(_) => 0,
     }
 }
 

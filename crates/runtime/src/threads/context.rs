@@ -11,7 +11,9 @@ use heap::Tlab;
 
 use super::waiting::Signals;
 use crate::frames::FrameRecord;
+use crate::monitors::Monitor;
 use crate::objects::RootStack;
+use crate::statistics::threads::Activity;
 
 thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
@@ -41,6 +43,10 @@ pub struct Thread {
     /// Allocations left until `-XX:StressGcEvery` collects.
     pub(crate) stress_countdown: Cell<u32>,
     pub(crate) signals: Signals,
+    /// The monitor that the thread is asleep on, for thread dumps.
+    pub(crate) awaited_monitor: Cell<Option<&'static Monitor>>,
+    /// What the thread has spent its time on.
+    pub activity: Activity,
     /// Keeps `&mut Cx` from promising that nothing else points here.
     _aliased: PhantomPinned,
 }
@@ -83,6 +89,8 @@ impl Thread {
             hash_state: Cell::new((index + 1).wrapping_mul(0x9E37_79B9)),
             stress_countdown: Cell::new(0),
             signals: Signals::default(),
+            awaited_monitor: Cell::new(None),
+            activity: Activity::default(),
             _aliased: PhantomPinned,
         }
     }

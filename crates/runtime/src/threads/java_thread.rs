@@ -10,6 +10,7 @@ const FIELD_HOLDER: &str = "java/lang/Thread$FieldHolder";
 
 /// The address of the [`Thread`], while the thread is alive.
 static EETOP: KnownField<i64> = KnownField::new(THREAD, "eetop");
+static ID: KnownField<i64> = KnownField::new(THREAD, "tid");
 static NAME: KnownField<Object> = KnownField::new(THREAD, "name");
 pub(super) static INTERRUPTED: KnownField<bool> = KnownField::new(THREAD, "interrupted");
 static HOLDER: KnownField<Object> = KnownField::new(THREAD, "holder");
@@ -64,6 +65,11 @@ pub(super) fn set_native(thread: Raw<'_>, native: Option<&'static Thread>) {
     thread.set(&EETOP, native.map_or(0, |native| ptr::from_ref(native).expose_provenance() as i64));
 }
 
+/// `Thread.getId`.
+pub fn id(thread: Raw<'_>) -> i64 {
+    thread.get(&ID)
+}
+
 /// The thread's name.
 pub fn name(thread: Raw<'_>) -> String {
     thread.get_ref(&NAME).map(Raw::to_rust_string).unwrap_or_default()
@@ -87,6 +93,11 @@ pub fn set_priority(thread: Raw<'_>, priority: i32) {
 /// The stack size given to the thread's constructor; zero asks for the default.
 pub(super) fn stack_size(thread: Raw<'_>) -> usize {
     STACK_SIZE.locate(thread).map_or(0, |(holder, field)| holder.get(field).max(0) as usize)
+}
+
+/// The thread's [`Status`] as a number, or zero before it starts.
+pub fn status(thread: Raw<'_>) -> i32 {
+    STATUS.locate(thread).map_or(0, |(holder, field)| holder.get(field))
 }
 
 pub(super) fn set_status(thread: Raw<'_>, status: Status) {
@@ -126,7 +137,9 @@ impl Cx {
     /// Shows `status` to other threads while `work` runs.
     pub(crate) fn with_status<T>(&mut self, status: Status, work: impl FnOnce(&mut Self) -> T) -> T {
         self.java_thread().inspect(|&thread| set_status(thread, status));
+        self.activity.stalls(status).begin();
         let result = work(self);
+        self.activity.stalls(status).end();
         self.java_thread().inspect(|&thread| set_status(thread, Status::Runnable));
         result
     }

@@ -8,7 +8,7 @@ use os::futex;
 use super::java_thread::{self, Status};
 use super::{Cx, Thread, safepoint, stack};
 use crate::registry::Registry;
-use crate::{Handle, KnownMethod, Result, args, monitors, throw, vm};
+use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
 
 static RECORDS: Registry<Thread> = Registry::new();
 /// How many live threads keep the VM from exiting.
@@ -21,6 +21,11 @@ static DISPATCH_UNCAUGHT: KnownMethod =
 
 /// A thread's own stack size is raised to this.
 const SMALLEST_STACK: usize = 128 << 10;
+
+/// Every thread record, in use or not.
+pub(crate) fn records() -> impl Iterator<Item = &'static Thread> {
+    RECORDS.iter().map(|(_, thread)| thread)
+}
 
 /// Adds a thread that does not run yet. The caller is not attached, or is blocking.
 fn enlist() -> &'static Thread {
@@ -44,6 +49,7 @@ fn delist(thread: &'static Thread) {
 
 fn begin(thread: &'static Thread) -> &'static mut Cx {
     Thread::set_current(Some(thread));
+    thread.activity.start_clock();
     // A safepoint that ends restores the stack limit, so it is set while none is under way.
     let threads = vm().threads.lock();
     thread.adopt_current_stack();
@@ -64,6 +70,7 @@ pub fn attach() -> &'static mut Cx {
 pub fn detach(cx: &'static mut Cx) {
     let thread = cx.thread();
     cx.retire_tlab();
+    cx.close_accounts();
     // SAFETY: the context is consumed.
     unsafe { cx.leave_vm() };
     Thread::set_current(None);
@@ -75,11 +82,12 @@ pub fn adopt(cx: &mut Cx, thread: Handle, construct: impl FnOnce(&mut Cx) -> Res
     cx.set_java_thread(thread);
     java_thread::set_native(cx.get(thread), Some(cx.thread()));
     construct(cx)?;
-    come_alive(cx, thread);
+    come_alive(cx, cx.thread(), thread);
     Ok(())
 }
 
-fn come_alive(cx: &Cx, thread: Handle) {
+fn come_alive(cx: &Cx, native: &Thread, thread: Handle) {
+    statistics::threads::count_start(native, cx.get(thread));
     java_thread::set_status(cx.get(thread), Status::Runnable);
     if !java_thread::is_daemon(cx.get(thread)) {
         NON_DAEMONS.fetch_add(1, SeqCst);
@@ -114,7 +122,7 @@ pub fn start_with(
     let object = cx.get(thread);
     native.java_thread.set(object.bits());
     java_thread::set_native(object, Some(native));
-    come_alive(cx, thread);
+    come_alive(cx, native, thread);
     let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), &vm().flags);
     let spawned = cx.blocking(|| {
         builder.spawn(move || {
@@ -129,6 +137,7 @@ pub fn start_with(
     if spawned.is_err() {
         java_thread::set_native(cx.get(thread), None);
         java_thread::set_status(cx.get(thread), Status::Terminated);
+        statistics::threads::count_end(native, cx.get(thread));
         stop_counting(cx, thread);
         cx.blocking(|| delist(native));
         return throw!(
@@ -154,6 +163,7 @@ pub fn end(cx: &mut Cx) {
         cx.take_exception();
     }
     monitors::synchronized(cx, thread, |cx| {
+        statistics::threads::count_end(cx, cx.get(thread));
         java_thread::set_status(cx.get(thread), Status::Terminated);
         java_thread::set_native(cx.get(thread), None);
         monitors::notify_all(cx, thread).expect("the thread holds the lock");

@@ -1,6 +1,7 @@
 //! Threads: their state, their life, their waits, and stopping them all.
 
 mod context;
+pub mod dump;
 pub mod java_thread;
 pub mod lifecycle;
 mod safepoint;

@@ -1,0 +1,8 @@
+//! What the VM counts about itself, for `java.lang.management` and tools. Nothing here is on a fast path.
+
+pub mod classes;
+pub mod collections;
+mod pools;
+pub mod threads;
+
+pub use pools::{Pool, PoolUsage, Pools};

@@ -1,0 +1,145 @@
+//! What stopped threads hold and wait for: thread dumps, and deadlocks.
+//!
+//! No list of held locks is kept, since that would cost every lock. Monitors are read from the frames that
+//! took them, and `java.util.concurrent` locks are found by walking the heap.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::FxHashMap;
+
+use super::java_thread::{self, Status};
+use super::{Cx, Stopped, Thread};
+use crate::frames::{Frame, FrameKind};
+use crate::{Handle, KnownClass, KnownField, Object, Raw, monitors, vm};
+
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+static SYNCHRONIZER_CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
+static EXCLUSIVE_OWNER: KnownField<Object> = KnownField::new(SYNCHRONIZER, "exclusiveOwnerThread");
+static PARK_BLOCKER: KnownField<Object> = KnownField::new("java/lang/Thread", "parkBlocker");
+
+/// What a thread waits for.
+#[derive(Clone, Copy)]
+pub struct Obstacle<'a> {
+    /// The object whose monitor it is entering or waiting on, or that it gave to `LockSupport.park`.
+    pub object: Raw<'a>,
+    /// Whether that is a monitor.
+    pub is_monitor: bool,
+    /// The `java.lang.Thread` that owns it.
+    pub owner: Option<Raw<'a>>,
+}
+
+/// The part of a thread's stack that a trace shows.
+#[derive(Default)]
+pub struct StackDump {
+    /// The frames, innermost first. The handle scope keeps their classes loaded.
+    pub frames: Vec<Frame>,
+    /// The objects whose monitors it owns, each with the index of the frame that locked it if that is shown.
+    pub monitors: Vec<(Handle, Option<usize>)>,
+}
+
+impl Stopped<'_> {
+    /// What the thread waits for, if anything.
+    pub fn obstacle<'a>(&self, cx: &'a Cx, thread: &Thread) -> Option<Obstacle<'a>> {
+        if let Some(object) = monitors::awaited_by(cx, thread) {
+            let owner = self.threads().iter().find(|other| other.id() == monitors::owner(object));
+            // A thread that took the lock during the safepoint has yet to say that it waits no more.
+            let owner = owner.filter(|owner| owner.id() != thread.id());
+            let owner = owner.and_then(|owner| cx.java_thread_of(owner));
+            return Some(Obstacle { object, is_monitor: true, owner });
+        }
+        let java_thread = cx.java_thread_of(thread)?;
+        let parked = [Status::Parked as i32, Status::TimedParked as i32];
+        let object = java_thread.get_ref(&PARK_BLOCKER)?;
+        let obstacle = Obstacle { object, is_monitor: false, owner: synchronizer_owner(object) };
+        parked.contains(&java_thread::status(java_thread)).then_some(obstacle)
+    }
+
+    /// At most `max_depth` of the thread's frames, and all its monitors.
+    pub fn dump_stack(&self, cx: &Cx, thread: &Thread, max_depth: usize) -> StackDump {
+        let mut dump = StackDump::default();
+        self.walk_with_locks(cx, thread, &mut |frame, locks| {
+            let is_shown = !frame.method.is_hidden() && dump.frames.len() < max_depth;
+            let owned = locks.iter().rev().filter(|&&object| monitors::owner(object) == thread.id());
+            dump.monitors.extend(owned.map(|&object| (cx.root(object), is_shown.then_some(dump.frames.len()))));
+            if is_shown {
+                frame.method.holder.root(cx);
+                dump.frames.push(frame);
+            }
+        });
+        dump
+    }
+
+    /// Reports each frame with what it has locked, outermost first. That includes the object of `Object.wait`.
+    fn walk_with_locks(&self, cx: &Cx, thread: &Thread, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
+        let mut lock_height = thread.interpreter_locks.height();
+        for record in self.records(thread) {
+            if record.kind == FrameKind::Compiled {
+                vm().expect_compiler().walk_with_locks(cx, record, visit);
+                continue;
+            }
+            let mut locks = Vec::new();
+            if record.kind == FrameKind::Interpreted {
+                let base = vm().engine.locks_below(record);
+                locks.extend((base..lock_height).filter_map(|index| thread.interpreter_locks.get(index)));
+                lock_height = base;
+            }
+            let _ = record.walk(&mut |frame| {
+                visit(frame, &locks);
+                ControlFlow::Continue(())
+            });
+        }
+    }
+
+    /// Every `java.util.concurrent` lock that is held exclusively, after its owner.
+    pub fn owned_synchronizers<'a>(&self, cx: &'a Cx) -> Vec<(Raw<'a>, Raw<'a>)> {
+        let mut owned = Vec::new();
+        self.for_each_object(cx, |object| owned.extend(synchronizer_owner(object).map(|owner| (owner, object))));
+        owned
+    }
+
+    /// The `java.lang.Thread`s that wait for each other in a cycle: to enter monitors, or `with_synchronizers`
+    /// also for `java.util.concurrent` locks.
+    pub fn deadlocked<'a>(&self, cx: &'a Cx, with_synchronizers: bool) -> Vec<Raw<'a>> {
+        let edge = |thread: &&Thread| {
+            let (waiter, obstacle) = (cx.java_thread_of(thread)?, self.obstacle(cx, thread)?);
+            let is_entering = java_thread::status(waiter) == Status::Blocked as i32;
+            let counts = if obstacle.is_monitor { is_entering } else { with_synchronizers };
+            counts.then_some((waiter, obstacle.owner?))
+        };
+        let edges: Vec<_> = self.threads().iter().filter_map(edge).collect();
+        let places: FxHashMap<u32, usize> = edges.iter().map(|(waiter, _)| waiter.bits()).zip(0..).collect();
+        let next: Vec<_> = edges.iter().map(|(_, owner)| places.get(&owner.bits()).copied()).collect();
+        on_cycles(&next).into_iter().map(|place| edges[place].0).collect()
+    }
+}
+
+fn synchronizer_owner(object: Raw<'_>) -> Option<Raw<'_>> {
+    SYNCHRONIZER_CLASS.has_instance(object).then(|| object.get_ref(&EXCLUSIVE_OWNER)).flatten()
+}
+
+/// The nodes that lie on a cycle, in a graph where each has at most one successor.
+fn on_cycles(next: &[Option<usize>]) -> Vec<usize> {
+    let mut visited = vec![false; next.len()];
+    let mut found = Vec::new();
+    for start in 0..next.len() {
+        let (mut path, mut node) = (Vec::new(), Some(start));
+        while let Some(fresh) = node.filter(|&node| !std::mem::replace(&mut visited[node], true)) {
+            path.push(fresh);
+            node = next[fresh];
+        }
+        // The path has ended, joined an earlier one, or met itself.
+        found.extend(path.into_iter().skip_while(|&step| Some(step) != node));
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::on_cycles;
+
+    #[test]
+    fn paths_into_a_cycle_are_not_on_it() {
+        let next = [Some(1), Some(2), Some(1), Some(0), None, Some(4), Some(6)];
+        assert_eq!(on_cycles(&next), [1, 2, 6]);
+    }
+}
