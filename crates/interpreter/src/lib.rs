@@ -58,6 +58,11 @@ impl Engine for Interpreter {
         unsafe { *frame.slot(index) }
     }
 
+    fn lock_base(&self, record: &FrameRecord) -> Option<usize> {
+        // SAFETY: as for `bci`.
+        unsafe { Frame::of(std::ptr::from_ref(record).cast_mut()) }.lock_base()
+    }
+
     unsafe fn visit_roots(&self, record: *mut FrameRecord, visit: &mut RootVisitor<'_>) {
         // SAFETY: the caller's contract.
         unsafe { roots::visit(Frame::of(record), visit) }

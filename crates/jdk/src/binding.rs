@@ -7,11 +7,11 @@ use classfile::BasicType;
 use runtime::{Cx, Method, Natives, Result, Slot, Value, monitors};
 
 use crate::builtin::Builtin;
-use crate::{invoke, lang, misc, reflect};
+use crate::{invoke, lang, management, misc, reflect};
 
 /// Every built-in method. A bound [`Method`] keeps its place here, plus one.
 static BUILTINS: LazyLock<Vec<&Builtin>> = LazyLock::new(|| {
-    let packages = [invoke::CLASSES, lang::CLASSES, misc::CLASSES, reflect::CLASSES];
+    let packages = [invoke::CLASSES, lang::CLASSES, management::CLASSES, misc::CLASSES, reflect::CLASSES];
     packages.into_iter().flatten().copied().flatten().collect()
 });
 

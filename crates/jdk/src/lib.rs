@@ -11,6 +11,7 @@ mod launcher;
 
 mod invoke;
 mod lang;
+mod management;
 mod misc;
 mod reflect;
 

@@ -92,7 +92,9 @@ impl<'a> CompiledFrame<'a> {
             unsafe { cx.raw(layout::encode(address)) }
         };
         let tables = &self.code.tables;
-        tables.frames(self.site).map(move |frame| tables.slots_and_locks(frame).1.iter().filter_map(object).collect())
+        tables
+            .frames(self.site)
+            .map(move |frame| tables.slots_and_locks(frame).1.iter().filter_map(object).collect())
     }
 }
 

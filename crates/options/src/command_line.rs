@@ -89,9 +89,11 @@ impl CommandLine {
 
     /// Whether an option has set the flag, if only to its default.
     pub fn sets(&self, flag: &Flag) -> bool {
-        let mut settings = self.vm_arguments.iter().filter_map(|option| option.to_str()?.strip_prefix("-XX:"));
+        let mut settings =
+            self.vm_arguments.iter().filter_map(|option| option.to_str()?.strip_prefix("-XX:"));
         flag.value(&self.flags) != flag.value(&Flags::default())
-            || settings.any(|setting| setting.trim_start_matches(['+', '-']).split('=').next() == Some(flag.name))
+            || settings
+                .any(|setting| setting.trim_start_matches(['+', '-']).split('=').next() == Some(flag.name))
     }
 }
 

@@ -192,7 +192,9 @@ impl Reader<'_> {
                 let limit = self.line.flags.max_direct_memory_size.to_string();
                 self.line.properties.set("sun.nio.MaxDirectMemorySize", limit);
             }
-            Ok(Applied::Set(flag)) if setting == "+HeapDumpOnOutOfMemoryError" => self.warn_not_implemented(flag.name),
+            Ok(Applied::Set(flag)) if setting == "+HeapDumpOnOutOfMemoryError" => {
+                self.warn_not_implemented(flag.name)
+            }
             Ok(Applied::Set(_) | Applied::Meaningless) => {}
             Ok(Applied::NotImplemented(name)) => self.warn_not_implemented(name),
             Err(FlagError::Unrecognized { .. }) if self.lenient => {}

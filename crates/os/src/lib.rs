@@ -4,7 +4,6 @@ mod account;
 pub mod clock;
 pub mod cpu;
 pub mod fault;
-mod cpu_clock;
 pub mod futex;
 pub mod layout;
 pub mod machine;
@@ -14,7 +13,6 @@ pub mod stack;
 pub mod symbols;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};
-pub use cpu_clock::CpuClock;
 pub use prefetch::prefetch;
 pub use reservation::{MemoryError, Protection, Reservation};
 

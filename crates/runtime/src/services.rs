@@ -45,8 +45,8 @@ pub trait Engine: Sync {
     /// A local variable of an interpreted frame. The value of a dead one means nothing.
     fn local(&self, frame: &FrameRecord, index: u16) -> Slot;
 
-    /// How many of the thread's [`interpreter_locks`](Cx::interpreter_locks) belong to older frames than this.
-    fn locks_below(&self, frame: &FrameRecord) -> usize;
+    /// Where an interpreted frame's part of the [`interpreter_locks`](Cx::interpreter_locks) starts, if it has one.
+    fn lock_base(&self, frame: &FrameRecord) -> Option<usize>;
 
     /// Visits the references in an interpreted frame.
     ///

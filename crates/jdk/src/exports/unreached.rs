@@ -37,7 +37,7 @@ unreached! {
     JVM_GetClassDeclaredMethods JVM_GetClassFileVersion JVM_GetClassInterfaces JVM_GetClassModifiers
     JVM_GetClassSignature JVM_GetClassSigners JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses
     JVM_GetDeclaringClass JVM_GetEnclosingMethodInfo JVM_GetExtendedNPEMessage JVM_GetFieldTypeAnnotations
-    JVM_GetInheritedAccessControlContext JVM_GetManagement JVM_GetMethodParameters
+    JVM_GetInheritedAccessControlContext JVM_GetMethodParameters
     JVM_GetMethodTypeAnnotations JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers
     JVM_GetNextThreadIdOffset JVM_GetPermittedSubclasses JVM_GetPrimitiveArrayElement
     JVM_GetProtectionDomain JVM_GetRandomSeedForDumping JVM_GetRecordComponents JVM_GetSimpleBinaryName

@@ -60,7 +60,7 @@ fn define_for_lookup(
         privileged: has(OBEY_ANNOTATIONS),
         class_data,
     });
-    let source = vm().flags.trace_class_loading.then(|| lookup.to_string());
+    let source = vm().flags.trace_class_loading.get().then(|| lookup.to_string());
     let request = Definition { loader, protection_domain, hidden, ..Definition::of(&bytes) };
     let class = define(cx, request, name, source)?;
     if initialize { class.initialize(cx) } else { class.link(cx) }.map(|()| class)
@@ -113,7 +113,7 @@ fn define(
 }
 
 fn source_for_log(cx: &Cx, source: Option<Handle>) -> Option<String> {
-    cx.get_nullable(source).filter(|_| vm().flags.trace_class_loading).map(Raw::to_rust_string)
+    cx.get_nullable(source).filter(|_| vm().flags.trace_class_loading.get()).map(Raw::to_rust_string)
 }
 
 /// The array may move while supertypes are loaded, so a definition works on a copy.

@@ -11,7 +11,7 @@ mod security_manager;
 pub(crate) mod stack_trace_element;
 mod string;
 mod system;
-mod thread;
+pub(crate) mod thread;
 mod throwable;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[

@@ -1,7 +1,6 @@
 //! `java.lang.Thread`.
 
 use std::ffi::CString;
-use std::ops::ControlFlow;
 use std::ptr;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
@@ -79,9 +78,13 @@ fn set_scoped_value_cache(cx: &mut Cx, cache: Option<Handle>) {
     cx.set_scoped_value_cache(cx.get_nullable(cache));
 }
 
-fn all_threads(cx: &mut Cx) -> Result<Handle> {
-    let class = THREAD.get(cx)?;
+pub(crate) fn all_threads(cx: &mut Cx) -> Result<Handle> {
     let threads = lifecycle::all_java_threads(cx);
+    new_thread_array(cx, threads)
+}
+
+pub(crate) fn new_thread_array(cx: &mut Cx, threads: Vec<Handle>) -> Result<Handle> {
+    let class = THREAD.get(cx)?;
     cx.new_array_from(class, threads, |_, thread| Ok(Some(thread)))
 }
 
@@ -104,14 +107,6 @@ fn new_stack_trace(cx: &mut Cx, frames: Option<Vec<Frame>>) -> Result<Option<Han
 
 /// The visible frames of a thread, if it is alive. Handles in the current scope keep their classes loaded.
 fn frames_of(cx: &Cx, world: &Stopped<'_>, thread: Raw<'_>) -> Option<Vec<Frame>> {
-    let mut frames = Vec::new();
-    world.walk_stack(java_thread::native_of(thread)?, |frame| {
-        if !frame.method.is_hidden() {
-            frame.method.holder.root(cx);
-            frames.push(frame);
-        }
-        let is_full = !frames.is_empty() && frames.len() == vm().flags.max_java_stack_trace_depth;
-        if is_full { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    Some(frames)
+    let limit = Some(vm().flags.max_java_stack_trace_depth).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
+    Some(world.dump_stack(cx, java_thread::native_of(thread)?, limit).frames)
 }

@@ -76,7 +76,9 @@ impl View {
 fn chosen_size(flag: &str) -> Option<usize> {
     match flag {
         "MaxHeapSize" => Some(vm().heap.config().max_size),
-        "InitialHeapSize" => Some(Pool::ALL.into_iter().filter(|pool| pool.is_heap()).map(Pool::initial_size).sum()),
+        "InitialHeapSize" => {
+            Some(Pool::ALL.into_iter().filter(|pool| pool.is_heap()).map(Pool::initial_size).sum())
+        }
         _ => None,
     }
 }
@@ -85,7 +87,8 @@ fn chosen_size(flag: &str) -> Option<usize> {
 fn fill(cx: &mut Cx, names: Option<Handle>, flags: Handle) -> Result<i32> {
     let names: Option<Vec<String>> =
         names.map(|names| cx.get(names).references().flatten().map(Raw::to_rust_string).collect());
-    let is_wanted = |view: &View| names.as_ref().is_none_or(|names| names.iter().any(|name| name == view.name));
+    let is_wanted =
+        |view: &View| names.as_ref().is_none_or(|names| names.iter().any(|name| name == view.name));
     let views: Vec<View> = View::all().filter(is_wanted).collect();
     for (index, view) in views.iter().enumerate() {
         cx.scope(|cx| view.to_java(cx).map(|flag| cx.get(flags).set_element(index, cx.get(flag))))?;

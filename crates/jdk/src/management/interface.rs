@@ -41,7 +41,13 @@ extern "C" fn version(_: Env) -> i64 {
 extern "C" fn unsupported(env: Env) -> i64 {
     let thrown = env.with_cx(|cx| {
         let method = cx.find_frame(|frame| Some(frame.method)).expect("a native method called");
-        throw!(cx, UnsupportedOperationException, "Tenure does not implement {}.{} yet", method.holder, method.name)
+        throw!(
+            cx,
+            UnsupportedOperationException,
+            "Tenure does not implement {}.{} yet",
+            method.holder,
+            method.name
+        )
     });
     thrown.unwrap_or(0)
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use os::CpuClock;
+use os::clock::CpuClock;
 use runtime::statistics::threads;
 use runtime::threads::Stopped;
 use runtime::{Cx, Handle, Result};

@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::frames::FrameKind;
 use runtime::statistics::threads::{self, Stalls};
+use runtime::threads::Stopped;
 use runtime::threads::dump::StackDump;
 use runtime::threads::java_thread::{self, Status};
-use runtime::threads::Stopped;
 use runtime::{Cx, Handle, KnownMethod, Raw, Result, Thread, args, throw, vm};
 
 use super::{UNDEFINED, millis};
@@ -37,7 +37,13 @@ fn fill(cx: &mut Cx, ids: Handle, max_depth: i32, results: Handle) -> Result<()>
 }
 
 /// Describes the threads with these ids, or every thread. A negative depth has no limit.
-fn dump(cx: &mut Cx, ids: Option<Handle>, monitors: bool, synchronizers: bool, max_depth: i32) -> Result<Handle> {
+fn dump(
+    cx: &mut Cx,
+    ids: Option<Handle>,
+    monitors: bool,
+    synchronizers: bool,
+    max_depth: i32,
+) -> Result<Handle> {
     if ids.is_some_and(|ids| cx.get(ids).elements::<i64>().iter().any(|&id| id <= 0)) {
         return throw!(cx, IllegalArgumentException, "Invalid thread ID entry");
     }
@@ -46,7 +52,9 @@ fn dump(cx: &mut Cx, ids: Option<Handle>, monitors: bool, synchronizers: bool, m
         let owned = if synchronizers { world.owned_synchronizers(cx) } else { Vec::new() };
         let sampler = Sampler { cx, world, max_depth, monitors, owned };
         match ids {
-            Some(ids) => cx.get(ids).elements().iter().map(|&id| sampler.sample(threads::find(id)?)).collect(),
+            Some(ids) => {
+                cx.get(ids).elements().iter().map(|&id| sampler.sample(threads::find(id)?)).collect()
+            }
             None => world.threads().iter().filter_map(|thread| sampler.sample(thread)).map(Some).collect(),
         }
     });
@@ -102,7 +110,8 @@ impl Sampler<'_> {
 
     fn status(&self, native: &Thread, thread: Raw<'_>) -> i32 {
         let status = java_thread::status(thread);
-        let in_native_method = self.world.records(native).next().is_some_and(|top| top.kind == FrameKind::Native);
+        let in_native_method =
+            self.world.records(native).next().is_some_and(|top| top.kind == FrameKind::Native);
         let in_native = status == Status::Runnable as i32 && in_native_method && native.id() != self.cx.id();
         if in_native { status | IN_NATIVE } else { status }
     }
@@ -117,15 +126,28 @@ impl Sample {
     fn describe(self, cx: &mut Cx) -> Result<Handle> {
         let Self { thread, status, lock, lock_owner, blocked, waited, stack, synchronizers } = self;
         let trace = stack_trace_element::new_array(cx, &stack.frames)?;
-        let (monitors, depths): (Vec<Handle>, Vec<i32>) =
-            stack.monitors.iter().map(|&(object, depth)| (object, depth.map_or(-1, |depth| depth as i32))).unzip();
+        let (monitors, depths): (Vec<Handle>, Vec<i32>) = stack
+            .monitors
+            .iter()
+            .map(|&(object, depth)| (object, depth.map_or(-1, |depth| depth as i32)))
+            .unzip();
         let mut objects = |handles| cx.new_array_from(vm().classes().object, handles, |_, it| Ok(Some(it)));
         let (monitors, synchronizers) = (objects(monitors)?, objects(synchronizers)?);
         let depths = cx.new_primitive_array(&depths)?;
         NEW_INFO.construct(
             cx,
             args![
-                thread, status, lock, lock_owner, blocked.0, blocked.1, waited.0, waited.1, trace, monitors, depths,
+                thread,
+                status,
+                lock,
+                lock_owner,
+                blocked.0,
+                blocked.1,
+                waited.0,
+                waited.1,
+                trace,
+                monitors,
+                depths,
                 synchronizers
             ],
         )

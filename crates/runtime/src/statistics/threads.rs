@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::time::Duration;
 
-use os::CpuClock;
+use os::clock::CpuClock;
 use parking_lot::Mutex;
 
 use crate::threads::java_thread::{self, Status};

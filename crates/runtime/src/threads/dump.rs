@@ -60,7 +60,8 @@ impl Stopped<'_> {
         self.walk_with_locks(cx, thread, &mut |frame, locks| {
             let is_shown = !frame.method.is_hidden() && dump.frames.len() < max_depth;
             let owned = locks.iter().rev().filter(|&&object| monitors::owner(object) == thread.id());
-            dump.monitors.extend(owned.map(|&object| (cx.root(object), is_shown.then_some(dump.frames.len()))));
+            dump.monitors
+                .extend(owned.map(|&object| (cx.root(object), is_shown.then_some(dump.frames.len()))));
             if is_shown {
                 frame.method.holder.root(cx);
                 dump.frames.push(frame);
@@ -78,8 +79,9 @@ impl Stopped<'_> {
                 continue;
             }
             let mut locks = Vec::new();
-            if record.kind == FrameKind::Interpreted {
-                let base = vm().engine.locks_below(record);
+            if record.kind == FrameKind::Interpreted
+                && let Some(base) = vm().engine.lock_base(record)
+            {
                 locks.extend((base..lock_height).filter_map(|index| thread.interpreter_locks.get(index)));
                 lock_height = base;
             }
@@ -93,7 +95,9 @@ impl Stopped<'_> {
     /// Every `java.util.concurrent` lock that is held exclusively, after its owner.
     pub fn owned_synchronizers<'a>(&self, cx: &'a Cx) -> Vec<(Raw<'a>, Raw<'a>)> {
         let mut owned = Vec::new();
-        self.for_each_object(cx, |object| owned.extend(synchronizer_owner(object).map(|owner| (owner, object))));
+        self.for_each_object(cx, |object| {
+            owned.extend(synchronizer_owner(object).map(|owner| (owner, object)))
+        });
         owned
     }
 
