@@ -26,8 +26,14 @@ fn boot_classes(cx: &Cx) -> impl Iterator<Item = Class> {
     loading::loaded_classes(cx).into_iter().filter(is_loaded)
 }
 
+/// Where the class was found. A generated one, such as a proxy in a module of its own, was found nowhere.
+fn location_of(class: Class) -> Option<String> {
+    class.module.location().or_else(|| vm().boot_source.appended_entry_of(class))
+}
+
 fn package_names(cx: &mut Cx) -> Result<Handle> {
-    let names: BTreeSet<Vec<u8>> = boot_classes(cx).map(|class| class.package().to_vec()).collect();
+    let found = boot_classes(cx).filter(|&class| location_of(class).is_some());
+    let names: BTreeSet<Vec<u8>> = found.map(|class| class.package().to_vec()).collect();
     cx.new_array_from(vm().classes().string, names, |cx, name| {
         cx.new_string_from_modified_utf8(&name).map(Some)
     })
@@ -35,10 +41,7 @@ fn package_names(cx: &mut Cx) -> Result<Handle> {
 
 fn package_location(cx: &mut Cx, name: Handle) -> Result<Option<Handle>> {
     let name = cx.get(name).to_modified_utf8();
-    let mut members = boot_classes(cx).filter(|class| class.package() == name);
-    let location = members
-        .find_map(|class| class.module.location().or_else(|| vm().boot_source.appended_entry_of(class)));
-    drop(members);
+    let location = boot_classes(cx).filter(|class| class.package() == name).find_map(location_of);
     location.map(|location| cx.new_string(&location)).transpose()
 }
 

@@ -8,6 +8,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.security.AccessControlContext;
 import java.security.AccessController;
 import java.security.Permissions;
@@ -62,6 +63,8 @@ public class ReflectionEdges {
             attempt("forName " + name, () -> Class.forName(name));
         for (Class<?> c : List.of(int.class, int[].class, Shape[].class, Shape.class))
             show("shape", c, c.getModifiers(), c.getSuperclass(), Arrays.asList(c.getInterfaces()), c.getNestHost());
+        Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, arguments) -> null);
+        check("a boot proxy leaves no hole among the packages", !Arrays.asList(Package.getPackages()).contains(null));
         show("members", (Object[]) ReflectionEdges.class.getDeclaredClasses());
     }
 
