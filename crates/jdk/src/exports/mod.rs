@@ -2,6 +2,7 @@
 //!
 //! The safety contract of each `unsafe` one is that of its declaration in the JDK's `jvm.h`.
 
+mod collection;
 mod libraries;
 mod platform;
 mod printing;

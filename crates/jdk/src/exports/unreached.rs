@@ -48,7 +48,7 @@ unreached! {
     JVM_IsCDSDumpingEnabled JVM_IsContinuationsSupported JVM_IsDumpingClassList JVM_IsFinalizationEnabled
     JVM_IsForeignLinkerSupported JVM_IsHiddenClass JVM_IsInterface JVM_IsPreviewEnabled JVM_IsPrimitiveClass
     JVM_IsRecord JVM_IsSharingEnabled JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker
-    JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MaxObjectInspectionAge
+    JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory
     JVM_MoreStackWalk JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor
     JVM_NewMultiArray JVM_PhantomReferenceRefersTo JVM_PrintWarningAtDynamicAgentLoad JVM_RaiseSignal
     JVM_ReferenceClear JVM_ReferenceRefersTo JVM_RegisterContinuationMethods
