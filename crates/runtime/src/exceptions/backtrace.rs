@@ -70,9 +70,8 @@ fn words(backtrace: Raw<'_>) -> &[u32] {
 /// The frames of a backtrace, innermost first. They are good for as long as the backtrace is reachable.
 pub fn frames(backtrace: Raw<'_>) -> impl ExactSizeIterator<Item = Frame> {
     // SAFETY: the backtrace keeps its methods alive.
-    words(backtrace)
-        .chunks_exact(2)
-        .map(|pair| Frame { method: unsafe { Method::at(pair[0]) }, bci: pair[1] })
+    let method = |address| unsafe { Method::at(address) };
+    words(backtrace).chunks_exact(2).map(move |pair| Frame { method: method(pair[0]), bci: pair[1] })
 }
 
 /// The frame that threw, unless it is hidden.

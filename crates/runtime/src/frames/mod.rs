@@ -177,8 +177,8 @@ impl Stopped<'_> {
 impl Thread {
     fn records(&self) -> impl Iterator<Item = *mut FrameRecord> {
         let present = |record: *mut FrameRecord| (!record.is_null()).then_some(record);
-        // SAFETY: a record is valid while it is on the chain.
         std::iter::successors(present(self.top_frame.get()), move |&record| {
+            // SAFETY: a record is valid while it is on the chain.
             present(unsafe { (*record).previous })
         })
     }

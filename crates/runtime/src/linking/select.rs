@@ -14,7 +14,7 @@ enum Failure {
 impl Class {
     /// The method that a virtual or interface call of `method` runs on an instance of this class. For a virtual
     /// call, the class is a subclass of the method's. Unless it throws, this is no safepoint.
-    #[inline]
+    #[inline(always)]
     pub fn select(self, cx: &mut Cx, method: Method) -> Result<Method> {
         match method.dispatch() {
             Dispatch::Direct => Ok(method),

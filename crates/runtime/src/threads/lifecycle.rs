@@ -47,6 +47,7 @@ fn delist(thread: &'static Thread) {
     RECORDS.release(thread.id() - 1);
 }
 
+#[expect(clippy::mut_from_ref, reason = "a record is enlisted for one thread, which begins once")]
 fn begin(thread: &'static Thread) -> &'static mut Cx {
     Thread::set_current(Some(thread));
     thread.activity.start_clock();
@@ -123,7 +124,7 @@ pub fn start_with(
     native.java_thread.set(object.bits());
     java_thread::set_native(object, Some(native));
     come_alive(cx, native, thread);
-    let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), &vm().flags);
+    let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), vm().flags);
     let spawned = cx.blocking(|| {
         builder.spawn(move || {
             let cx = begin(native);
