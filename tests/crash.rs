@@ -1,11 +1,11 @@
 //! The report of a crash, and the executable's part as `libjvm.so`.
 
-use std::fs;
-use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{Command, Output};
+mod support;
 
-use tempfile::TempDir;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+use support::{Project, Run};
 
 const PROGRAM: &str = r#"
     public class Caller {
@@ -19,24 +19,21 @@ const PROGRAM: &str = r#"
     }"#;
 
 /// Runs a program whose native method has this C body, from a library that binds its imports as it loads.
-fn run_native(body: &str) -> Output {
-    let directory = TempDir::new().unwrap();
-    let run = |command: &mut Command| command.current_dir(&directory).output().unwrap();
-    fs::write(directory.path().join("Caller.java"), PROGRAM).unwrap();
-    fs::write(directory.path().join("caller.c"), format!("void Java_Caller_enter(void) {{ {body} }}"))
-        .unwrap();
-    let compiled =
-        run(Command::new("gcc").args(["-shared", "-fPIC", "-Wl,-z,now", "caller.c", "-o", "caller.so"]));
-    assert!(compiled.status.success(), "{compiled:?}");
-    let library = Path::join(directory.path(), "caller.so");
-    run(Command::new(env!("CARGO_BIN_EXE_tenure")).args(["-Xss777k", "Caller.java"]).arg(library))
+fn run_native(body: &str) -> Run {
+    let native = format!("void Java_Caller_enter(void) {{ {body} }}");
+    let project = Project::with(&[("Caller.java", PROGRAM), ("caller.c", &native)]);
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-shared", "-fPIC", "-Wl,-z,now", "caller.c", "-o", "caller.so"])
+        .current_dir(project.path("."));
+    assert!(gcc.status().unwrap().success());
+    project.command("-Xss777k Caller.java").arg(project.path("caller.so")).output().unwrap().into()
 }
 
 #[track_caller]
-fn assert_crash(output: &Output, cause: &str) {
-    let report = String::from_utf8_lossy(&output.stderr);
+fn assert_crash(output: &Run, cause: &str) {
+    let report = &output.stderr;
     assert_eq!(output.status.signal(), Some(libc::SIGABRT), "{report}");
-    assert_eq!(output.stdout, b"loaded\n");
+    assert_eq!(output.stdout, "loaded\n");
     for part in
         [cause, "-Xss777k", "Java_Caller_enter", "\tat Caller.enter(Native Method)", "(Caller.java:8)"]
     {

@@ -1,9 +1,8 @@
 //! Each way of starting a program, end to end, on the JDK that `tenure` finds by itself.
 
-use std::fs;
-use std::process::{Command, Output};
+mod support;
 
-use tempfile::TempDir;
+use support::Project;
 
 const GREETER: &str = r#"
     package app;
@@ -13,40 +12,6 @@ const GREETER: &str = r#"
         }
     }"#;
 
-/// A directory to compile and run programs in.
-struct Project(TempDir);
-
-impl Project {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let project = Self(TempDir::new().unwrap());
-        for (name, text) in files {
-            fs::write(project.0.path().join(name), text).unwrap();
-        }
-        project
-    }
-
-    fn run(&self, words: &str) -> Output {
-        let mut tenure = Command::new(env!("CARGO_BIN_EXE_tenure"));
-        tenure.args(words.split(' ')).current_dir(&self.0).env("LC_ALL", "C.UTF-8").output().unwrap()
-    }
-
-    #[track_caller]
-    fn stdout(&self, words: &str) -> String {
-        let output = self.run(words);
-        assert!(output.status.success(), "{words}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// The JDK's own tools run on Tenure too.
-    fn javac(&self, words: &str) {
-        self.stdout(&format!("-m jdk.compiler/com.sun.tools.javac.Main {words}"));
-    }
-
-    fn jar(&self, words: &str) {
-        self.stdout(&format!("-m jdk.jartool/sun.tools.jar.Main {words}"));
-    }
-}
-
 #[test]
 fn a_program_starts_as_a_class_a_jar_a_module_and_a_source_file() {
     let project = Project::with(&[
@@ -55,16 +20,16 @@ fn a_program_starts_as_a_class_a_jar_a_module_and_a_source_file() {
         ("options", "-cp classes\r\n# the program\r\napp.Greeter \"two words\"\r\n"),
     ]);
     project.javac("-d classes Greeter.java module-info.java");
-    project.jar("--create --file lib/app.jar --main-class app.Greeter -C classes .");
+    project.stdout(
+        "-m jdk.jartool/sun.tools.jar.Main --create --file lib/app.jar --main-class app.Greeter -C classes .",
+    );
     assert_eq!(project.stdout("-cp classes app.Greeter a é"), "null a|é\n");
     assert_eq!(project.stdout("-cp lib/* app.Greeter b"), "null b\n");
     assert_eq!(project.stdout("-jar lib/app.jar -version"), "null -version\n");
     assert_eq!(project.stdout("-p lib -m greeting c"), "greeting c\n");
     assert_eq!(project.stdout("@options"), "null two words\n");
     assert_eq!(project.stdout("--dry-run -jar lib/app.jar"), "");
-    fs::remove_file(project.0.path().join("module-info.java")).unwrap();
-    fs::create_dir(project.0.path().join("app")).unwrap();
-    fs::rename(project.0.path().join("Greeter.java"), project.0.path().join("app/Greeter.java")).unwrap();
+    let project = Project::with(&[("app/Greeter.java", GREETER)]);
     assert_eq!(project.stdout("app/Greeter.java d"), "null d\n");
 }
 
@@ -87,7 +52,7 @@ fn the_version_goes_to_the_stream_that_java_uses() {
     let project = Project::with(&[]);
     assert!(project.stdout("--version").contains("Tenure (OpenJDK-compatible)"));
     let output = project.run("-version");
-    assert!(output.stdout.is_empty() && String::from_utf8_lossy(&output.stderr).contains("Tenure"));
+    assert!(output.stdout.is_empty() && output.stderr.contains("Tenure"));
 }
 
 #[test]
@@ -97,7 +62,7 @@ fn a_missing_module_or_jar_is_named() {
         [("-m absent/a.B", "Module absent not found"), ("-jar absent.jar", "absent.jar")]
     {
         let output = project.run(words);
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        let text = output.stdout + &output.stderr;
         assert!(output.status.code() == Some(1) && text.contains(complaint), "{words}: {text}");
     }
 }
