@@ -1,9 +1,11 @@
 //! Doing what the command line asks, through the JDK's `sun.launcher.LauncherHelper`, and ending the VM.
 
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use options::{Action, Exit, Program, Stream};
+use runtime::objects::string_table;
 use runtime::threads::lifecycle;
 use runtime::{Class, Cx, Handle, KnownClass, KnownField, KnownMethod, Result, Value, args, throw, vm};
 
@@ -42,7 +44,19 @@ pub fn launch(cx: &mut Cx) -> u8 {
     {
         cx.print_exception();
     }
+    print_exit_statistics();
     status
+}
+
+/// Prints what flags have asked to see when the VM ends.
+pub(crate) fn print_exit_statistics() {
+    if vm().flags.print_string_table_statistics {
+        let (strings, room) = string_table::occupancy();
+        let _ = writeln!(
+            io::stdout(),
+            "StringTable statistics:\nNumber of buckets       : {room:9}\nNumber of entries       : {strings:9}"
+        );
+    }
 }
 
 fn act(cx: &mut Cx) -> Result<u8> {

@@ -50,6 +50,12 @@ pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
     cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
 }
 
+/// Like [`collect_fully`], but soft references keep nothing alive.
+pub(crate) fn collect_everything(cx: &mut Cx, cause: &'static str) {
+    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: true };
+    cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
+}
+
 /// Memory for an object that does not fit the TLAB; `None` if even a collection finds none.
 #[cold]
 pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Option<usize> {

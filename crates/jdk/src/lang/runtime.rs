@@ -2,7 +2,7 @@
 
 use runtime::{Cx, collection, vm};
 
-use crate::builtin::{natives, nothing};
+use crate::builtin::natives;
 
 natives! {
     "java/lang/Runtime" {
@@ -13,7 +13,7 @@ natives! {
         "gc()V" => gc,
     }
     "java/lang/Shutdown" {
-        "beforeHalt()V" => nothing,
+        "beforeHalt()V" => |_: &mut Cx| crate::launcher::print_exit_statistics(),
         "halt0(I)V" => halt,
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use os::Account;
-use runtime::Cx;
+use runtime::{Cx, vm};
 
 use super::unsafe_access::Unrooted;
 use crate::builtin::{Unused, natives};
@@ -31,6 +31,12 @@ fn reallocate(_: &mut Cx, _: Unused, address: i64, size: i64) -> i64 {
     // SAFETY: the address is zero or that of a live block, and the size is not zero.
     unsafe {
         let old_size = libc::malloc_usable_size(block_at(address));
+        let limit = vm().flags.max_unsafe_memory_size;
+        if limit != 0
+            && Account::Direct.bytes().saturating_sub(old_size).saturating_add(size as usize) > limit
+        {
+            return 0;
+        }
         let block = libc::realloc(block_at(address), size as usize);
         if !block.is_null() {
             Account::Direct.charge(libc::malloc_usable_size(block));

@@ -76,14 +76,14 @@ const LISTS: [(Reason, Kind, &str); 8] = [
         Kind::Switch,
         "AlwaysTenure CrashOnOutOfMemoryError ExitOnOutOfMemoryError HeapDumpAfterFullGC HeapDumpBeforeFullGC
         NeverTenure PrintClassHistogram PrintCodeCache PrintCommandLineFlags
-        PrintConcurrentLocks PrintFlagsFinal PrintFlagsInitial PrintGCDetails PrintStringTableStatistics
+        PrintConcurrentLocks PrintFlagsFinal PrintFlagsInitial PrintGCDetails
         PrintVMOptions StackTraceInThrowable StartAttachListener",
     ),
     (
         Reason::NotImplemented,
         Kind::Integer,
-        "MaxMetaspaceFreeRatio MaxRAM MinMetaspaceFreeRatio MinTLABSize
-        ObjectAlignmentInBytes ReservedCodeCacheSize StringTableSize",
+        "MaxRAM MinTLABSize
+        ObjectAlignmentInBytes ReservedCodeCacheSize",
     ),
     (Reason::NotImplemented, Kind::Decimal, "InitialRAMPercentage MaxRAMPercentage MinRAMPercentage"),
     (

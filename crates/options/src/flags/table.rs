@@ -50,6 +50,16 @@ flags! {
     MetaspaceSize as metaspace_size: usize = 21 * MIB;
     /// Most bytes of class metadata; 0 sets no limit.
     MaxMetaspaceSize as max_metaspace_size: usize = 0;
+    /// Least percentage of the metaspace's high-water mark that a full collection leaves free.
+    MinMetaspaceFreeRatio as min_metaspace_free_ratio: u8 = 40, in 0..=99;
+    /// Greatest percentage of the metaspace's high-water mark that a full collection leaves free.
+    MaxMetaspaceFreeRatio as max_metaspace_free_ratio: u8 = 70, in 0..=100;
+    /// Interned strings that the string table has room for at start, and never shrinks below.
+    StringTableSize as string_table_size: usize = 1024, in 128..=16 * MIB;
+    /// Print the string table's size and capacity at exit.
+    PrintStringTableStatistics as print_string_table_statistics: bool = false;
+    /// Most bytes from Unsafe.allocateMemory, direct buffers included; 0 sets no limit.
+    MaxUnsafeMemorySize as max_unsafe_memory_size: usize = 0;
     /// Processors that the VM reports and plans for; 0 or less asks the system.
     ActiveProcessorCount as active_processor_count: i32 = -1;
 

@@ -8,15 +8,13 @@ use smallvec::SmallVec;
 
 use super::build::{self, Blueprint};
 use super::loader::{self, Loader};
-use crate::exceptions::{self, kinds};
-use crate::metaspace::{ArenaId, ClassTraits, Symbol};
+use crate::exceptions::kinds;
+use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
 use crate::{Class, Cx, Handle, Result, linking, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
 const VERSION_OF_RELEASE_ZERO: u32 = 44;
-/// No class is defined past this much metadata. The rest of the range is for the classes that exist to run.
-const METASPACE_LIMIT: usize = (os::layout::METASPACE.end - os::layout::METASPACE.start) / 4 * 3;
 
 thread_local! {
     /// The classes whose supertypes this thread is loading.
@@ -87,7 +85,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         let package = classfile::mutf8::dotted(names::package_of(name));
         return throw!(cx, SecurityException, "Prohibited package name: {package}");
     }
-    make_room(cx, parsed.size())?;
+    limits::make_room(cx, parsed.size())?;
 
     let owns_arena = definition.hidden.is_some_and(|hidden| !hidden.strong);
     let arena = if owns_arena { vm().metaspace.new_arena() } else { loader.arena() };
@@ -127,16 +125,6 @@ fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result
         };
         cx.throw_new(kind, Some(&error.to_string()))
     })
-}
-
-/// Unloads classes if the metaspace has passed its high-water mark, and throws if it is still too full.
-fn make_room(cx: &mut Cx, size: usize) -> Result<()> {
-    let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
-    let is_full = || vm().metaspace.used() + size > limit.min(METASPACE_LIMIT);
-    if vm().can_collect() && (is_full() || super::unloading::is_due()) {
-        crate::collection::collect_fully(cx, "Metadata GC Threshold");
-    }
-    if is_full() { Err(exceptions::out_of_memory(cx, "Metaspace")) } else { Ok(()) }
 }
 
 /// The class, and its mirror unless `Class` itself is not loaded yet.

@@ -6,21 +6,18 @@
 //! loaders and dead hidden classes are freed.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
 use super::{Loader, constraints};
-use crate::metaspace::ClassTraits;
+use crate::metaspace::{ClassTraits, limits};
 use crate::objects::update_atomic;
 use crate::threads::Stopped;
 use crate::{Class, Cx, RootVisitor, WeakVisitor, modules, statistics, vm};
 
 static PERMANENT: Mutex<Vec<Class>> = Mutex::new(Vec::new());
 static UNLOADABLE: Mutex<Vec<Class>> = Mutex::new(Vec::new());
-/// The bytes of metadata that the last full collection left.
-static SURVIVING_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// Adds a class that has just been given its mirror.
 pub(crate) fn enlist(class: Class) {
@@ -31,14 +28,6 @@ pub(crate) fn enlist(class: Class) {
 /// Every class that has a mirror. Those that can be unloaded are good until the next safepoint.
 pub fn loaded_classes(_cx: &Cx) -> Vec<Class> {
     [PERMANENT.lock().as_slice(), UNLOADABLE.lock().as_slice()].concat()
-}
-
-/// Whether the metaspace has grown enough that a collection is worth trying.
-pub(super) fn is_due() -> bool {
-    /// With fewer unloadable classes than this, growth comes from classes that no collection can free.
-    const WORTHWHILE: usize = 1000;
-    let high_water_mark = vm().flags.metaspace_size.max(SURVIVING_BYTES.load(Relaxed) * 2);
-    vm().metaspace.used() > high_water_mark && UNLOADABLE.lock().len() >= WORTHWHILE
 }
 
 /// Visits the mirrors of the classes that are permanent or have a running method.
@@ -84,5 +73,5 @@ pub(crate) fn unload_dead_classes(cx: &Cx, world: &Stopped<'_>) {
         // SAFETY: all that lives in the arena is dead, and has been forgotten.
         unsafe { vm.metaspace.free_arena(arena) };
     }
-    SURVIVING_BYTES.store(vm.metaspace.used(), Relaxed);
+    limits::move_high_water_mark();
 }

@@ -31,6 +31,7 @@ pub struct Metaspace {
 
 struct Chunks {
     top: usize,
+    committed_end: usize,
     /// Starts of free chunks, by the logarithm of their size.
     free: [Vec<usize>; 32],
 }
@@ -46,7 +47,7 @@ impl Metaspace {
         let start = os::layout::METASPACE.start;
         Ok(Self {
             reservation: Reservation::at(os::layout::METASPACE, Account::Metaspace)?,
-            chunks: Mutex::new(Chunks { top: start, free: Default::default() }),
+            chunks: Mutex::new(Chunks { top: start, committed_end: start, free: Default::default() }),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
         })
@@ -65,9 +66,8 @@ impl Metaspace {
     /// Nothing points into the arena, and its id is not used again.
     pub(crate) unsafe fn free_arena(&self, id: ArenaId) {
         let arena = std::mem::take(&mut *self.arenas.get(id.0).lock());
-        let page = os::machine::page_size();
         for chunk in arena.chunks {
-            if chunk.len() >= page && chunk.start.is_multiple_of(page) {
+            if is_released_when_free(chunk.len()) {
                 self.reservation.release(chunk.clone());
             } else {
                 // SAFETY: the caller vouches that the chunk is unused.
@@ -83,13 +83,25 @@ impl Metaspace {
         let size = size.next_power_of_two();
         self.used.fetch_add(size, Ordering::Relaxed);
         let mut chunks = self.chunks.lock();
-        let start = chunks.free[size.ilog2() as usize].pop().unwrap_or_else(|| chunks.carve(size));
+        let recycled = chunks.free[size.ilog2() as usize].pop();
+        let start = recycled.unwrap_or_else(|| chunks.carve(size));
         // Defining a class refuses well before this, which leaves room for linking and profiles.
         assert!(start + size <= os::layout::METASPACE.end, "the metaspace's address range is full");
-        let pages = start / COMMIT_STEP * COMMIT_STEP..(start + size).next_multiple_of(COMMIT_STEP);
-        self.reservation.commit(pages).expect("the system has no memory for the metaspace");
+        let uncommitted = if recycled.is_some() && is_released_when_free(size) {
+            start..start + size
+        } else {
+            let end = chunks.top.next_multiple_of(COMMIT_STEP);
+            std::mem::replace(&mut chunks.committed_end, end)..end
+        };
+        if !uncommitted.is_empty() {
+            self.reservation.commit(uncommitted).expect("the system has no memory for the metaspace");
+        }
         start..start + size
     }
+}
+
+fn is_released_when_free(chunk_size: usize) -> bool {
+    chunk_size >= os::machine::page_size()
 }
 
 impl Chunks {

@@ -8,6 +8,7 @@ mod arena;
 mod class;
 mod field;
 mod interface_table;
+pub mod limits;
 mod method;
 pub(crate) mod mirror_table;
 mod pointer;

@@ -10,7 +10,7 @@ mod known;
 pub mod mirrors;
 mod raw;
 pub(crate) mod retained;
-pub(crate) mod string_table;
+pub mod string_table;
 mod strings;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

@@ -2,6 +2,7 @@
 //!
 //! It is weak, and its strings are on the heap. Entries for young strings are kept apart, so that a minor
 //! collection looks at those alone; literals are made in the old generation, since they live as long as a class.
+//! The hash picks one of several shards, each with its own lock, which grow and shrink by themselves.
 
 use std::hash::BuildHasher;
 
@@ -15,7 +16,24 @@ use super::strings::Content;
 use crate::metaspace::spread;
 use crate::{Cx, Handle, Raw, Result, WeakVisitor, vm};
 
-static TABLE: Mutex<Table> = Mutex::new(Table { young: HashTable::new(), old: HashTable::new() });
+const SHARD_BITS: u32 = 4;
+
+static SHARDS: [Shard; 1 << SHARD_BITS] =
+    [const { Shard(Mutex::new(Table { young: HashTable::new(), old: HashTable::new() })) }; _];
+
+/// Each has its cache lines to itself.
+#[repr(align(128))]
+struct Shard(Mutex<Table>);
+
+/// `hashbrown` uses the top 7 bits and the bottom ones, so the shard comes from those between.
+fn shard_of(hash: u32) -> &'static Mutex<Table> {
+    &SHARDS[(hash >> (25 - SHARD_BITS)) as usize % SHARDS.len()].0
+}
+
+/// A shard's part of `-XX:StringTableSize`.
+fn least_capacity() -> usize {
+    vm().flags.string_table_size.div_ceil(SHARDS.len())
+}
 
 struct Table {
     young: HashTable<Entry>,
@@ -37,8 +55,12 @@ impl Entry {
         ObjectRef::from_bits(self.string).is_some_and(|string| vm().heap.is_young(string))
     }
 
+    fn spread(&self) -> u64 {
+        spread(self.hash)
+    }
+
     fn add_to(self, table: &mut HashTable<Self>) {
-        table.insert_unique(spread(self.hash), self, |entry| spread(entry.hash));
+        table.insert_unique(self.spread(), self, Self::spread);
     }
 }
 
@@ -57,7 +79,7 @@ impl Cx {
     pub fn intern<'a>(&'a self, string: Raw<'a>) -> Raw<'a> {
         let content = Content::of(string);
         let entry = Entry { hash: hash_of(&content), string: string.bits() };
-        let table = &mut *TABLE.lock();
+        let table = &mut *shard_of(entry.hash).lock();
         table.find(self, entry.hash, &content).unwrap_or_else(|| {
             entry.add_to(if entry.is_young() { &mut table.young } else { &mut table.old });
             string
@@ -67,7 +89,8 @@ impl Cx {
     /// The interned `String` for modified UTF-8, as `ldc` gives it.
     pub fn intern_text(&mut self, text: &[u8]) -> Result<Handle> {
         let content = Content::from_modified_utf8(text);
-        if let Some(string) = TABLE.lock().find(self, hash_of(&content), &content) {
+        let hash = hash_of(&content);
+        if let Some(string) = shard_of(hash).lock().find(self, hash, &content) {
             return Ok(self.root(string));
         }
         let string = self.new_string_in(&content, Generation::Old)?;
@@ -76,18 +99,35 @@ impl Cx {
     }
 }
 
+pub(crate) fn start() {
+    SHARDS.iter().for_each(|shard| shard.0.lock().old.reserve(least_capacity(), Entry::spread));
+}
+
+/// How many strings the table holds, and how many it has room for before it grows.
+pub fn occupancy() -> (usize, usize) {
+    SHARDS.iter().map(|shard| shard.0.lock()).fold((0, 0), |(strings, room), table| {
+        (strings + table.young.len() + table.old.len(), room + table.young.capacity() + table.old.capacity())
+    })
+}
+
 pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
-    let Table { young, old } = &mut *TABLE.lock();
-    if kind == Collection::Full {
-        // A full collection moves objects only towards the old generation.
-        old.retain(|entry| visit(&mut entry.string));
+    for shard in &SHARDS {
+        let Table { young, old } = &mut *shard.0.lock();
+        if kind == Collection::Full {
+            old.retain(|entry| visit(&mut entry.string));
+            old.shrink_to((old.len() * 2).max(least_capacity()), Entry::spread);
+        }
+        let before = young.len();
+        young.retain(|entry| visit(&mut entry.string));
+        // The room that the last cycle needed is kept for the next.
+        young.shrink_to(before * 2, Entry::spread);
     }
-    young.retain(|entry| visit(&mut entry.string));
 }
 
 /// Moves the entries of strings that a collection has promoted.
 pub(crate) fn follow_promotions() {
-    let Table { young, old } = &mut *TABLE.lock();
-    young.extract_if(|entry| !entry.is_young()).for_each(|entry| entry.add_to(old));
-    young.shrink_to(young.len() * 4, |entry| spread(entry.hash));
+    for shard in &SHARDS {
+        let Table { young, old } = &mut *shard.0.lock();
+        young.extract_if(|entry| !entry.is_young()).for_each(|entry| entry.add_to(old));
+    }
 }

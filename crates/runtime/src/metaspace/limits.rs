@@ -1,0 +1,74 @@
+//! When the metaspace asks for a collection, and when it is full.
+//!
+//! Passing the *high-water mark* starts a full collection, which unloads dead classes. After any full collection
+//! the mark moves, so that the share of it that is free lies between `MinMetaspaceFreeRatio` and
+//! `MaxMetaspaceFreeRatio`. It never falls below `MetaspaceSize`, where it starts.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use options::Flags;
+use os::KIB;
+use os::layout::METASPACE;
+
+use crate::{Cx, Result, collection, exceptions, vm};
+
+/// No class is defined past this much metadata. The rest of the range is for the classes that exist to run.
+const ADDRESSABLE: usize = (METASPACE.end - METASPACE.start) / 4 * 3;
+/// The least room under a mark that has moved, so that no setting makes every class start a collection.
+const LEAST_ROOM: usize = 256 * KIB;
+
+/// Zero until the first full collection.
+static MOVED_MARK: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes of metadata at which the next collection starts.
+pub fn high_water_mark() -> usize {
+    MOVED_MARK.load(Relaxed).max(vm().flags.metaspace_size)
+}
+
+pub(crate) fn move_high_water_mark() {
+    MOVED_MARK.store(next_mark(high_water_mark(), vm().metaspace.used(), vm().flags), Relaxed);
+}
+
+fn next_mark(mark: usize, used: usize, flags: &Flags) -> usize {
+    let leaving_free =
+        |percent: u8| (used * 100).checked_div(100 - usize::from(percent)).unwrap_or(usize::MAX);
+    let lowest = leaving_free(flags.min_metaspace_free_ratio).max(used + LEAST_ROOM);
+    mark.min(leaving_free(flags.max_metaspace_free_ratio)).max(lowest)
+}
+
+/// Collects if a class of `size` bytes would pass the mark or the limit, and throws if it still passes the limit.
+pub(crate) fn make_room(cx: &mut Cx, size: usize) -> Result<()> {
+    let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
+    let passes = |bound: usize| vm().metaspace.used() + size > bound;
+    let is_full = || passes(limit.min(ADDRESSABLE));
+    if !vm().has_started() {
+        return Ok(());
+    } else if passes(high_water_mark()) || is_full() {
+        collection::collect_fully(cx, "Metadata GC Threshold");
+    }
+    if is_full() {
+        collection::collect_everything(cx, "Metadata GC Clear Soft References");
+    }
+    if is_full() { Err(exceptions::out_of_memory(cx, "Metaspace")) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use os::MIB;
+
+    use super::*;
+
+    #[test]
+    fn the_mark_moves_only_when_too_little_or_too_much_is_free() {
+        let after = |mark, used| next_mark(mark * MIB, used * MIB, &Flags::default()) / MIB;
+        assert_eq!([after(30, 30), after(30, 15), after(100, 15)], [50, 30, 50]);
+    }
+
+    #[test]
+    fn extreme_ratios_still_leave_room() {
+        let flags = Flags { min_metaspace_free_ratio: 0, max_metaspace_free_ratio: 100, ..Flags::default() };
+        assert_eq!(next_mark(MIB, MIB, &flags), MIB + LEAST_ROOM);
+        assert_eq!(next_mark(99 * MIB, MIB, &flags), 99 * MIB);
+    }
+}
