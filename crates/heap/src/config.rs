@@ -36,10 +36,10 @@ pub struct Config {
 }
 
 impl Default for Config {
-    /// HotSpot's defaults, with a limit of a quarter of the machine's memory.
+    /// HotSpot's defaults, with a limit of 128 MiB.
     fn default() -> Self {
         Self {
-            max_size: (os::machine::physical_memory() / 4).min(os::layout::HEAP.len()),
+            max_size: 128 * os::MIB,
             initial_size: 0,
             young_size: None,
             max_young_size: None,

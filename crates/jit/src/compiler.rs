@@ -31,7 +31,7 @@ pub fn time_spent() -> Duration {
 
 /// How many threads may compile. One processor is left to the program.
 pub fn thread_limit() -> usize {
-    static LIMIT: LazyLock<usize> = LazyLock::new(|| (os::machine::processors() - 1).clamp(1, MAX_THREADS));
+    static LIMIT: LazyLock<usize> = LazyLock::new(|| (vm().processors() - 1).clamp(1, MAX_THREADS));
     *LIMIT
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::launcher::{self, Launch};
 use crate::text::concat;
-use crate::{Action, Assertions, Exit, Flag, Flags, Jdk, Properties, Stream, vm_options};
+use crate::{Action, Assertions, Exit, Flags, Jdk, Properties, Stream, vm_options};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -85,15 +85,6 @@ impl CommandLine {
         };
         vm_options::apply(&mut line, vm_options, environment, notices)?;
         Ok(line)
-    }
-
-    /// Whether an option has set the flag, if only to its default.
-    pub fn sets(&self, flag: &Flag) -> bool {
-        let mut settings =
-            self.vm_arguments.iter().filter_map(|option| option.to_str()?.strip_prefix("-XX:"));
-        flag.value(&self.flags) != flag.value(&Flags::default())
-            || settings
-                .any(|setting| setting.trim_start_matches(['+', '-']).split('=').next() == Some(flag.name))
     }
 }
 

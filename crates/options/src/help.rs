@@ -1,6 +1,7 @@
 //! The texts of `--help` and `-X`.
 
-use crate::{Flag, Flags, Kind, Value};
+use crate::flags::foreign;
+use crate::{Flag, Flags};
 
 pub(crate) const USAGE: &str = "\
 Usage: tenure [options] <class> [arguments]
@@ -56,6 +57,7 @@ const EXTRA_OPTIONS: &str = "\
   --validate-modules        check the module path for errors
   --show-module-resolution  log how modules are resolved
   --finalization=disabled   never call finalize()
+  --list-ignored-flags      list HotSpot's flags that are accepted and do nothing
   --disable-@files          stop expanding @<file>
 ";
 
@@ -72,10 +74,13 @@ pub(crate) fn extra() -> String {
 }
 
 fn describe(flag: &Flag) -> String {
-    let default = flag.value(&Flags::default());
-    let setting = match flag.kind {
-        Kind::Switch => format!("{}{}", if default == Value::Switch(true) { '+' } else { '-' }, flag.name),
-        _ => format!("{}={default}", flag.name),
-    };
-    format!("  -XX:{setting}\n      {}\n", flag.help())
+    format!("  {}\n      {}\n", flag.value(&Flags::default()).to_option(flag.name), flag.help())
+}
+
+/// A line for each of HotSpot's flags that is accepted and has no effect, with the reason.
+pub(crate) fn ignored_flags() -> String {
+    let mut lines: Vec<_> =
+        foreign::all().map(|(name, _, reason)| format!("{name:<49} {reason}\n")).collect();
+    lines.sort();
+    lines.concat()
 }

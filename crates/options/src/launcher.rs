@@ -12,6 +12,7 @@ const VARIABLE: &str = "JDK_JAVA_OPTIONS";
 
 /// Options that choose what the launcher does, and so may not be in [`VARIABLE`].
 const CHOOSING_OPTIONS: &str = "-jar -m --module --dry-run -h -help --help -? -X --help-extra \
+    --list-ignored-flags \
                                 -version --version -fullversion --full-version";
 
 /// The outcome of the launcher's stage.
@@ -130,6 +131,7 @@ impl Parser {
                 self.query = Some(Action::ValidateModules);
             }
             "-h" | "-?" | "-help" | "--help" => return Err(Exit::answer(stream, help::USAGE.into())),
+            "--list-ignored-flags" => return Err(Exit::answer(stream, help::ignored_flags())),
             "-X" | "--help-extra" => return Err(Exit::answer(stream, help::extra())),
             "-version" | "--version" => (self.show_version, self.version_only) = (Some(stream), true),
             "-fullversion" | "--full-version" => {

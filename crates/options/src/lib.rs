@@ -24,6 +24,6 @@ pub use action::{Action, LaunchMode, Program, Stream};
 pub use assertions::{Assertions, Directive};
 pub use command_line::{CommandLine, Environment, PatchedModule};
 pub use exit::Exit;
-pub use flags::{Applied, Flag, FlagError, Flags, Kind, Toggle, Value};
+pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Toggle, Value};
 pub use jdk::Jdk;
 pub use properties::Properties;

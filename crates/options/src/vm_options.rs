@@ -197,6 +197,9 @@ impl Reader<'_> {
             }
             Ok(Applied::Set(_) | Applied::Meaningless) => {}
             Ok(Applied::NotImplemented(name)) => self.warn_not_implemented(name),
+            Ok(Applied::Obsolete { name, successor }) => {
+                self.warn(format_args!("Ignoring option {name}: {successor}"));
+            }
             Err(FlagError::Unrecognized { .. }) if self.lenient => {}
             Err(error) => return Err(Exit::vm_option(error)),
         }
@@ -312,6 +315,12 @@ fn check_sizes(flags: &mut Flags) -> Result<(), Exit> {
         return Err(Exit::vm_option_on_stdout(format_args!(
             "\nThe Java thread stack size specified is too small. Specify at least {}k",
             MIN_STACK_SIZE / KIB
+        )));
+    }
+    let (min, max) = (flags.min_metaspace_free_ratio, flags.max_metaspace_free_ratio);
+    if min > max {
+        return Err(Exit::vm_option(format_args!(
+            "MinMetaspaceFreeRatio ({min}) must be less than or equal to MaxMetaspaceFreeRatio ({max})"
         )));
     }
     let problem = match (flags.initial_heap_size, flags.max_heap_size) {

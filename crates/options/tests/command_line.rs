@@ -193,11 +193,11 @@ fn text_need_not_be_utf8() {
 #[test]
 fn says_what_it_picked_up_and_what_it_ignores() {
     let (_, notices) =
-        Machine::new().read("JDK_JAVA_OPTIONS=-Da; JAVA_TOOL_OPTIONS=-Db; -XX:+ExitOnOutOfMemoryError Main");
+        Machine::new().read("JDK_JAVA_OPTIONS=-Da; JAVA_TOOL_OPTIONS=-Db; -XX:+CrashOnOutOfMemoryError Main");
     assert_eq!(
         notices,
         "NOTE: Picked up JDK_JAVA_OPTIONS: -Da\nPicked up JAVA_TOOL_OPTIONS: -Db\n\
-         Tenure warning: Ignoring option ExitOnOutOfMemoryError: Tenure does not implement it yet\n"
+         Tenure warning: Ignoring option CrashOnOutOfMemoryError: Tenure does not implement it yet\n"
     );
 }
 

@@ -14,6 +14,7 @@
 
 pub mod calls;
 pub mod collection;
+mod ergonomics;
 pub mod exceptions;
 pub mod frames;
 pub mod linking;

@@ -10,7 +10,7 @@ use crate::loading::{self, BootSource, CoreClasses};
 use crate::metaspace::Metaspace;
 use crate::metaspace::mirror_table::MirrorTable;
 use crate::threads::{ThreadList, lifecycle};
-use crate::{Compiler, Cx, Engine, Natives, collection, exceptions};
+use crate::{Compiler, Cx, Engine, Natives, collection, ergonomics, exceptions, statistics};
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -89,7 +89,7 @@ impl Vm {
             flags,
             start_time: SystemTime::now(),
             started: Instant::now(),
-            heap: Heap::new(heap_config(flags))?,
+            heap: Heap::new(ergonomics::heap_config(flags))?,
             metaspace: Metaspace::new()?,
             boot_source: BootSource::open(command_line)?,
             engine,
@@ -106,6 +106,8 @@ impl Vm {
             loading::genesis(cx)?;
             collection::start(cx)?;
             self::vm().collectable.get_or_init(|| ());
+            // A closed output is no reason not to run.
+            let _ = statistics::flags::print_if_asked();
             exceptions::preallocate(cx)
         });
         match started {
@@ -135,10 +137,7 @@ impl Vm {
 
     /// The number of processors that the VM reports and plans for.
     pub fn processors(&self) -> usize {
-        usize::try_from(self.flags.active_processor_count)
-            .ok()
-            .filter(|&n| n > 0)
-            .unwrap_or_else(os::machine::processors)
+        ergonomics::processors(self.flags)
     }
 
     /// The time since the VM started.
@@ -153,27 +152,5 @@ impl Vm {
 
     pub(crate) fn can_collect(&self) -> bool {
         self.collectable.get().is_some()
-    }
-}
-
-fn heap_config(flags: &Flags) -> heap::Config {
-    let given = |size: usize| (size != 0).then_some(size);
-    let defaults = heap::Config::default();
-    heap::Config {
-        max_size: given(flags.max_heap_size).unwrap_or(defaults.max_size.max(flags.initial_heap_size)),
-        initial_size: flags.initial_heap_size,
-        young_size: given(flags.new_size),
-        max_young_size: given(flags.max_new_size),
-        new_ratio: flags.new_ratio,
-        survivor_ratio: flags.survivor_ratio,
-        initial_tenuring_threshold: flags.initial_tenuring_threshold,
-        max_tenuring_threshold: flags.max_tenuring_threshold,
-        target_survivor_ratio: flags.target_survivor_ratio,
-        pretenure_size: flags.pretenure_size_threshold,
-        use_tlab: flags.use_tlab && flags.stress_gc_every == 0,
-        tlab_size: flags.tlab_size,
-        resize_tlab: flags.resize_tlab,
-        soft_reference_ms_per_mib: flags.soft_ref_lru_policy_ms_per_mb,
-        verify: flags.verify_heap,
     }
 }

@@ -22,19 +22,15 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     vm().processors() as i32
 }
 
-/// The heap's default size and the number of processors always respect a container's limits.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    true
+    vm().flags.use_container_support
 }
 
 /// Whether the process may use less of the machine than there is.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    // SAFETY: the call has no preconditions.
-    let machine = |name| unsafe { libc::sysconf(name) } as usize;
-    os::machine::processors() < machine(libc::_SC_NPROCESSORS_ONLN)
-        || os::machine::physical_memory() < machine(libc::_SC_PHYS_PAGES) * os::machine::page_size()
+    vm().flags.use_container_support && os::machine::is_confined()
 }
 
 /// Where tools look for a VM's files, whatever `java.io.tmpdir` is.

@@ -19,7 +19,7 @@ extern "C" fn JVM_GetProperties(env: Env) -> Reference {
 }
 
 fn properties() -> Properties {
-    let (command_line, flags) = (vm().command_line, vm().flags);
+    let command_line = vm().command_line;
     let mut properties = command_line.properties.clone();
     let mode = if vm().compiler.is_some() { "mixed mode" } else { "interpreted mode" };
     properties.set("java.vm.name", VM_NAME);
@@ -32,9 +32,6 @@ fn properties() -> Properties {
     properties.set("jdk.debug", if cfg!(debug_assertions) { "fastdebug" } else { "release" });
     if vm().compiler.is_some() {
         properties.set("sun.management.compiler", "Tenure Optimizing Compiler");
-    }
-    if flags.max_direct_memory_size != 0 {
-        properties.set("sun.nio.MaxDirectMemorySize", flags.max_direct_memory_size.to_string());
     }
     properties
 }

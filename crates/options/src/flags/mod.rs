@@ -2,11 +2,13 @@
 
 #[macro_use]
 mod row;
-mod foreign;
+pub(crate) mod foreign;
+mod reading;
 mod table;
 pub(crate) mod value;
 
 use foreign::Reason;
+pub use reading::{Origin, Reading};
 pub use row::Flag;
 pub use table::Flags;
 pub use value::{Kind, Toggle, Value};
@@ -23,6 +25,13 @@ pub enum Applied {
     Meaningless,
     /// It is the HotSpot flag of this name, whose effect Tenure lacks.
     NotImplemented(&'static str),
+    /// It is a flag that HotSpot has given up.
+    Obsolete {
+        /// The flag's name.
+        name: &'static str,
+        /// What took its place.
+        successor: &'static str,
+    },
 }
 
 /// Why a `-XX:` setting is refused, in HotSpot's words. `setting` is the text without `-XX:` and sign.
@@ -52,11 +61,6 @@ impl Flags {
         table::TABLE
     }
 
-    /// HotSpot's flags that have no row, since only one value describes Tenure, with that value.
-    pub fn fixed() -> &'static [(&'static str, Value)] {
-        &foreign::FIXED
-    }
-
     /// The flag called `name`.
     pub fn find(name: &str) -> Option<&'static Flag> {
         Self::table().iter().find(|flag| flag.name == name)
@@ -77,6 +81,7 @@ impl Flags {
         Ok(match reason {
             Reason::Meaningless => Applied::Meaningless,
             Reason::NotImplemented => Applied::NotImplemented(name),
+            Reason::Obsolete(successor) => Applied::Obsolete { name, successor },
         })
     }
 }
@@ -101,7 +106,7 @@ impl<'a> Setting<'a> {
         Self { sign, text, name, written_value }
     }
 
-    /// Checks the spelling against `kind`. Decimals and texts, which no row has, yield no value.
+    /// Checks the spelling against `kind`. A text, which no row has, yields no value.
     fn value(&self, kind: Kind) -> Result<Option<Value>, FlagError> {
         match (kind, self.sign, self.written_value) {
             (Kind::Switch, Some(on), None) => Ok(Some(Value::Switch(on))),
@@ -111,7 +116,9 @@ impl<'a> Setting<'a> {
             (Kind::Integer, None, Some(text)) => value::parse_integer(text)
                 .map(|number| Some(Value::Integer(number)))
                 .ok_or_else(|| self.malformed()),
-            (Kind::Decimal, None, Some(text)) if text.parse::<f64>().is_ok() => Ok(None),
+            (Kind::Decimal, None, Some(text)) => {
+                text.parse().map(|number| Some(Value::Decimal(number))).map_err(|_| self.malformed())
+            }
             (Kind::Text, None, _) => Ok(None),
             (Kind::Integer | Kind::Decimal, None, _) => Err(self.malformed()),
         }
@@ -119,11 +126,11 @@ impl<'a> Setting<'a> {
 
     fn check_range(&self, flag: &Flag, value: Value) -> Result<(), FlagError> {
         let (&min, &max) = (flag.range.start(), flag.range.end());
+        let out_of_range = || FlagError::OutOfRange { setting: self.text.into(), min, max };
         match value {
             Value::Integer(number) if number < 0 && min >= 0 => Err(self.malformed()),
-            Value::Integer(number) if !flag.range.contains(&number) => {
-                Err(FlagError::OutOfRange { setting: self.text.into(), min, max })
-            }
+            Value::Integer(number) if !flag.range.contains(&number) => Err(out_of_range()),
+            Value::Decimal(number) if !(min as f64..=max as f64).contains(&number) => Err(out_of_range()),
             _ => Ok(()),
         }
     }
@@ -167,6 +174,7 @@ mod tests {
             let (text, expected) = match flag.value(&Flags::default()) {
                 Value::Switch(true) => (format!("-{}", flag.name), Value::Switch(false)),
                 Value::Switch(false) => (format!("+{}", flag.name), Value::Switch(true)),
+                Value::Decimal(_) => (format!("{}=12.5", flag.name), Value::Decimal(12.5)),
                 Value::Integer(_) => {
                     (format!("{}={}", flag.name, flag.range.end()), Value::Integer(*flag.range.end()))
                 }

@@ -15,6 +15,7 @@ pub struct Flag {
     pub diagnostic: bool,
     /// The values that may be written; `0..=1` for a switch.
     pub range: RangeInclusive<i128>,
+    pub(super) type_name: &'static str,
     pub(super) doc: &'static str,
     pub(super) read: fn(&Flags) -> Value,
     pub(super) write: fn(&mut Flags, Value),
@@ -79,6 +80,7 @@ macro_rules! flags {
             kind: <$type>::KIND,
             diagnostic: is_diagnostic!($(diagnostic $($never)?)?),
             range: first!($($min..=$max as i128,)? <$type>::RANGE),
+            type_name: <$type>::NAME,
             doc: concat!($($doc),+),
             read: |flags| first!($(flags.$field / $unit,)? flags.$field).to_value(),
             write: |flags, value| flags.$field = <$type>::from_value(value) $(* $unit)?,

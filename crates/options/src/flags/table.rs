@@ -37,6 +37,8 @@ flags! {
     SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
     /// Make System.gc() do nothing.
     DisableExplicitGC as disable_explicit_gc: bool = false;
+    /// End with status 3 instead of throwing the VM's first OutOfMemoryError.
+    ExitOnOutOfMemoryError as exit_on_out_of_memory_error: bool = false;
     /// Warn at the first OutOfMemoryError that Tenure cannot write a heap dump yet.
     HeapDumpOnOutOfMemoryError as heap_dump_on_out_of_memory_error: Toggle = Toggle::new(false);
 
@@ -60,6 +62,17 @@ flags! {
     PrintStringTableStatistics as print_string_table_statistics: bool = false;
     /// Most bytes from Unsafe.allocateMemory, direct buffers included; 0 sets no limit.
     MaxUnsafeMemorySize as max_unsafe_memory_size: usize = 0;
+
+    /// Take memory and processors from the container's limits, not from the whole machine.
+    UseContainerSupport as use_container_support: bool = true;
+    /// Bytes of memory that the percentages apply to; 0 asks the system.
+    MaxRAM as max_ram: usize = 0;
+    /// The heap's limit without -Xmx, as a percentage of memory; it is at least 126 MiB.
+    MaxRAMPercentage as max_ram_percentage: f64 = 25.0, in 0..=100;
+    /// The heap's limit on a small machine: one where this percentage of memory is under 125 MiB.
+    MinRAMPercentage as min_ram_percentage: f64 = 50.0, in 0..=100;
+    /// The heap's size at start without -Xms, as a percentage of memory; 0 starts small.
+    InitialRAMPercentage as initial_ram_percentage: f64 = 0.0, in 0..=100;
     /// Processors that the VM reports and plans for; 0 or less asks the system.
     ActiveProcessorCount as active_processor_count: i32 = -1;
 
@@ -86,6 +99,10 @@ flags! {
     PrintGC as print_gc: Toggle = Toggle::new(false);
     /// Print a line for each class loaded (-verbose:class).
     TraceClassLoading as trace_class_loading: Toggle = Toggle::new(false);
+    /// At start, print every flag with its value and where that comes from.
+    PrintFlagsFinal as print_flags_final: bool = false;
+    /// At start, print the flags that options have set and the sizes that the VM has chosen.
+    PrintCommandLineFlags as print_command_line_flags: bool = false;
     /// Skip unknown VM options instead of refusing to start.
     IgnoreUnrecognizedVMOptions as ignore_unrecognized_vm_options: bool = false;
 

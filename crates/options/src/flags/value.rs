@@ -22,12 +22,24 @@ pub enum Kind {
 }
 
 /// The value of one flag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
     /// Of a [`Kind::Switch`].
     Switch(bool),
     /// Of a [`Kind::Integer`]; wide enough for signed and unsigned 64-bit flags.
     Integer(i128),
+    /// Of a [`Kind::Decimal`].
+    Decimal(f64),
+}
+
+impl Value {
+    /// The option that gives this value to the flag called `name`.
+    pub fn to_option(self, name: &str) -> String {
+        match self {
+            Self::Switch(on) => format!("-XX:{}{name}", if on { '+' } else { '-' }),
+            _ => format!("-XX:{name}={self}"),
+        }
+    }
 }
 
 impl fmt::Display for Value {
@@ -35,12 +47,15 @@ impl fmt::Display for Value {
         match self {
             Self::Switch(on) => on.fmt(f),
             Self::Integer(number) => number.fmt(f),
+            Self::Decimal(number) => write!(f, "{number:.6}"),
         }
     }
 }
 
 /// A Rust type that a field of `Flags` may have.
 pub(super) trait FlagType {
+    /// HotSpot's name for the type.
+    const NAME: &str;
     const KIND: Kind;
     const RANGE: RangeInclusive<i128>;
 
@@ -55,6 +70,7 @@ pub(super) trait FlagType {
 }
 
 impl FlagType for bool {
+    const NAME: &str = "bool";
     const KIND: Kind = Kind::Switch;
     const RANGE: RangeInclusive<i128> = 0..=1;
 
@@ -110,6 +126,7 @@ impl PartialEq for Toggle {
 }
 
 impl FlagType for Toggle {
+    const NAME: &str = bool::NAME;
     const KIND: Kind = bool::KIND;
     const RANGE: RangeInclusive<i128> = bool::RANGE;
 
@@ -127,8 +144,9 @@ impl FlagType for Toggle {
 }
 
 macro_rules! integer_flag_types {
-    ($($type:ty),*) => {$(
+    ($($type:ty: $name:literal),*) => {$(
         impl FlagType for $type {
+            const NAME: &str = $name;
             const KIND: Kind = Kind::Integer;
             const RANGE: RangeInclusive<i128> = Self::MIN as i128..=Self::MAX as i128;
 
@@ -137,16 +155,29 @@ macro_rules! integer_flag_types {
             }
 
             fn from_value(value: Value) -> Self {
-                match value {
-                    Value::Integer(number) => number as Self,
-                    Value::Switch(on) => on.into(),
-                }
+                let Value::Integer(number) = value else { unreachable!("{value} is no integer") };
+                number as Self
             }
         }
     )*};
 }
 
-integer_flag_types!(u8, i32, u32, u64, usize);
+integer_flag_types!(u8: "uint", i32: "int", u32: "uint", u64: "uint64_t", usize: "size_t");
+
+impl FlagType for f64 {
+    const NAME: &str = "double";
+    const KIND: Kind = Kind::Decimal;
+    const RANGE: RangeInclusive<i128> = i128::MIN..=i128::MAX;
+
+    fn to_value(&self) -> Value {
+        Value::Decimal(*self)
+    }
+
+    fn from_value(value: Value) -> Self {
+        let Value::Decimal(number) = value else { unreachable!("{value} is no decimal") };
+        number
+    }
+}
 
 /// Reads an integer as HotSpot does: `-1`, `0x100`, `64m`.
 pub(crate) fn parse_integer(text: &str) -> Option<i128> {

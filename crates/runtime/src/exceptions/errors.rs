@@ -56,6 +56,10 @@ pub fn out_of_memory(cx: &mut Cx, message: &str) -> Thrown {
         static WARNED: Once = Once::new();
         WARNED.call_once(|| eprintln!("Tenure warning: {message}: heap dumps are not implemented yet"));
     }
+    if vm().flags.exit_on_out_of_memory_error {
+        eprintln!("Terminating due to java.lang.OutOfMemoryError: {message}");
+        cx.blocking(|| std::process::exit(3));
+    }
     let thrown = cx.throw_made(|cx| with_trace(cx, &kinds::OutOfMemoryError, Some(message)));
     MAKING_ERROR.set(false);
     thrown

@@ -2,6 +2,7 @@
 
 pub mod classes;
 pub mod collections;
+pub mod flags;
 mod pools;
 pub mod threads;
 

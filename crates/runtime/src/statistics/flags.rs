@@ -1,0 +1,40 @@
+//! The flags in force, with the sizes that the VM chose.
+
+use std::io::{self, Write};
+
+use options::{Origin, Reading};
+
+use super::Pool;
+use crate::vm;
+
+/// Every flag as it stands, by name.
+pub fn readings() -> Vec<Reading> {
+    vm().command_line.readings(chosen_size)
+}
+
+fn chosen_size(flag: &str) -> Option<usize> {
+    let heap = &vm().heap;
+    let young = || Pool::Eden.initial_size() + 2 * Pool::Survivor.initial_size();
+    Some(match flag {
+        "MaxHeapSize" => heap.config().max_size,
+        "InitialHeapSize" if heap.config().initial_size != 0 => heap.config().initial_size,
+        "InitialHeapSize" => young() + Pool::Old.initial_size(),
+        "NewSize" => young(),
+        "MaxNewSize" => heap.usage().eden.max + 2 * heap.usage().survivor.max,
+        _ => return None,
+    })
+}
+
+/// Answers `-XX:+PrintCommandLineFlags` and `-XX:+PrintFlagsFinal`.
+pub(crate) fn print_if_asked() -> io::Result<()> {
+    if vm().flags.print_command_line_flags {
+        let chosen = readings().into_iter().filter(|reading| reading.origin != Origin::Default);
+        let options: Vec<_> = chosen.map(|reading| reading.value.to_option(reading.name)).collect();
+        writeln!(io::stdout(), "{}", options.join(" "))?;
+    }
+    if vm().flags.print_flags_final {
+        let lines: String = readings().iter().map(|reading| format!("{reading}\n")).collect();
+        write!(io::stdout(), "[Global flags]\n{lines}")?;
+    }
+    Ok(())
+}
