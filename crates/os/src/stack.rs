@@ -3,6 +3,26 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use crate::Account;
+
+struct Charge(usize);
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        Account::Stacks.credit(self.0);
+    }
+}
+
+/// Charges this thread's whole stack to its account, once, until the thread ends.
+pub fn charge_current() {
+    thread_local!(static CHARGE: Charge = {
+        let size = current_bounds().len();
+        Account::Stacks.charge(size);
+        Charge(size)
+    });
+    CHARGE.with(|_| ());
+}
+
 /// The usable addresses of this thread's stack, which grows down from `end`.
 ///
 /// On the process's first thread the C library reads `/proc/self/maps` to answer, which is slow.

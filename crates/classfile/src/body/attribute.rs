@@ -124,7 +124,7 @@ pub struct Indices<'a>(Rows<'a, 1>);
 
 impl<'a> Indices<'a> {
     #[inline]
-    pub(super) fn counted(bytes: &'a [u8]) -> Self {
+    pub(crate) fn counted(bytes: &'a [u8]) -> Self {
         Indices(Rows::counted(bytes))
     }
 }

@@ -133,6 +133,18 @@ impl<'a> Parsed<'a> {
         self.pool().class_name(u16_at(self.class_file, self.header.this_class as usize))
     }
 
+    /// The superclass's name, so that a loader can look for it before spending memory.
+    pub fn super_name(&self) -> Option<Utf8<'_>> {
+        let index = u16_at(self.class_file, self.header.this_class as usize + 2);
+        (index != 0).then(|| self.pool().class_name(index))
+    }
+
+    /// The names of the direct superinterfaces.
+    pub fn interface_names(&self) -> impl Iterator<Item = Utf8<'_>> {
+        let indices = crate::Indices::counted(&self.class_file[self.header.this_class as usize + 4..]);
+        indices.map(|index| self.pool().class_name(index))
+    }
+
     /// The size of the blob: a multiple of [`Body::ALIGNMENT`].
     pub fn size(&self) -> usize {
         self.header.size as usize

@@ -90,14 +90,14 @@ pub(crate) fn new_thread_array(cx: &mut Cx, threads: Vec<Handle>) -> Result<Hand
 
 fn dump_threads(cx: &mut Cx, threads: Handle) -> Result<Handle> {
     let class = STACK_TRACE.get(cx)?;
-    let stacks: Vec<_> = cx.stop_the_world(|cx, world| {
+    let stacks: Vec<_> = cx.inspect_the_world(|cx, world| {
         cx.get(threads).references().map(|thread| frames_of(cx, world, thread?)).collect()
     });
     cx.new_array_from(class, stacks, new_stack_trace)
 }
 
 fn stack_trace(cx: &mut Cx, this: Handle) -> Result<Option<Handle>> {
-    let frames = cx.stop_the_world(|cx, world| frames_of(cx, world, cx.get(this)));
+    let frames = cx.inspect_the_world(|cx, world| frames_of(cx, world, cx.get(this)));
     new_stack_trace(cx, frames)
 }
 

@@ -50,7 +50,7 @@ fn switch(setting: &'static AtomicBool) -> impl FnOnce(&mut Cx, bool) {
 }
 
 fn deadlocked(cx: &mut Cx, with_synchronizers: bool) -> Result<Option<Handle>> {
-    let threads: Vec<Handle> = cx.stop_the_world(|cx, world| {
+    let threads: Vec<Handle> = cx.inspect_the_world(|cx, world| {
         world.deadlocked(cx, with_synchronizers).into_iter().map(|thread| cx.root(thread)).collect()
     });
     (!threads.is_empty()).then(|| new_thread_array(cx, threads)).transpose()
@@ -71,16 +71,16 @@ fn cpu_times(read: Reading) -> impl FnOnce(&mut Cx, Handle, Handle) {
 fn allocated_by_one(cx: &mut Cx, id: i64) -> i64 {
     match id {
         CURRENT => cx.allocated_bytes() as i64,
-        _ => cx.stop_the_world(|_, world| allocated(world, id)),
+        _ => cx.inspect_the_world(|_, world| allocated(world, id)),
     }
 }
 
 fn allocated_by_each(cx: &mut Cx, ids: Handle, results: Handle) {
-    cx.stop_the_world(|cx, world| fill(cx, ids, results, |id| allocated(world, id)));
+    cx.inspect_the_world(|cx, world| fill(cx, ids, results, |id| allocated(world, id)));
 }
 
 fn allocated_by_all(cx: &mut Cx) -> i64 {
-    cx.stop_the_world(|_, world| world.total_allocated_bytes() as i64)
+    cx.inspect_the_world(|_, world| world.total_allocated_bytes() as i64)
 }
 
 fn allocated(world: &Stopped<'_>, id: i64) -> i64 {

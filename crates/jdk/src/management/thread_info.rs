@@ -48,7 +48,7 @@ fn dump(
         return throw!(cx, IllegalArgumentException, "Invalid thread ID entry");
     }
     let max_depth = usize::try_from(max_depth).unwrap_or(usize::MAX);
-    let samples: Vec<Option<Sample>> = cx.stop_the_world(|cx, world| {
+    let samples: Vec<Option<Sample>> = cx.inspect_the_world(|cx, world| {
         let owned = if synchronizers { world.owned_synchronizers(cx) } else { Vec::new() };
         let sampler = Sampler { cx, world, max_depth, monitors, owned };
         match ids {

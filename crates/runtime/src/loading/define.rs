@@ -1,25 +1,19 @@
 //! Turning the bytes of a class file into a class (JVMS 5.3.5).
 
-use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use classfile::{Body, FormatErrorKind, ParseOptions, Parsed};
-use smallvec::SmallVec;
+use classfile::{FormatErrorKind, ParseOptions, Parsed};
 
 use super::build::{self, Blueprint};
 use super::loader::{self, Loader};
+use super::supertypes::{self, Direct};
 use crate::exceptions::kinds;
 use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
-use crate::{Class, Cx, Handle, Result, linking, modules, names, throw, vm};
+use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
 const VERSION_OF_RELEASE_ZERO: u32 = 44;
-
-thread_local! {
-    /// The classes whose supertypes this thread is loading.
-    static UNDER_WAY: RefCell<Vec<(Loader, Symbol)>> = const { RefCell::new(Vec::new()) };
-}
 
 /// A request to define a class.
 pub struct Definition<'a> {
@@ -85,11 +79,12 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         let package = classfile::mutf8::dotted(names::package_of(name));
         return throw!(cx, SecurityException, "Prohibited package name: {package}");
     }
+    let direct = supertypes::load(cx, loader, &parsed)?;
     limits::make_room(cx, parsed.size())?;
 
     let owns_arena = definition.hidden.is_some_and(|hidden| !hidden.strong);
     let arena = if owns_arena { vm().metaspace.new_arena() } else { loader.arena() };
-    let (class, mirror) = create(cx, definition, &parsed, loader, arena).inspect_err(|_| {
+    let (class, mirror) = create(cx, definition, &parsed, &direct, loader, arena).inspect_err(|_| {
         if owns_arena {
             // SAFETY: a class without a mirror has been shown to nobody.
             unsafe { vm().metaspace.free_arena(arena) };
@@ -132,6 +127,7 @@ fn create(
     cx: &mut Cx,
     definition: &Definition<'_>,
     parsed: &Parsed<'_>,
+    direct: &Direct,
     loader: Loader,
     arena: ArenaId,
 ) -> Result<(Class, Option<Handle>)> {
@@ -148,11 +144,11 @@ fn create(
         Some(_) => hidden_name(cx, arena, definition.name.unwrap_or(body.name().bytes()))?,
         None => Symbol::of(body.name()),
     };
-    let (superclass, interfaces) = load_supertypes(cx, loader, name, body)?;
+    let (superclass, interfaces) = (direct.superclass, direct.interfaces.as_slice());
     let module = modules::module_of(cx, loader, names::package_of(&name));
-    let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces: &interfaces };
+    let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces };
     let class = build::instance_class(cx, &blueprint, body)?;
-    check_supertypes(cx, class)?;
+    supertypes::check(cx, class).inspect_err(|_| mirrors::forgo(class))?;
     let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
     Ok((class, mirror))
 }
@@ -164,70 +160,6 @@ fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
         return throw!(cx, ClassFormatError, "The name of a hidden class is too long");
     }
     Ok(arena.symbol(&name))
-}
-
-fn load_supertypes(
-    cx: &mut Cx,
-    loader: Loader,
-    name: Symbol,
-    body: Body<'_>,
-) -> Result<(Option<Class>, SmallVec<[Class; 8]>)> {
-    if UNDER_WAY.with_borrow(|classes| classes.contains(&(loader, name))) {
-        return throw!(cx, ClassCircularityError, "{name}");
-    }
-    UNDER_WAY.with_borrow_mut(|classes| classes.push((loader, name)));
-    let interfaces: Result<_> = body.interface_names().map(|name| loader.load(cx, &name)).collect();
-    let loaded = interfaces.and_then(|interfaces| {
-        Ok((body.super_name().map(|name| loader.load(cx, &name)).transpose()?, interfaces))
-    });
-    UNDER_WAY.with_borrow_mut(Vec::pop);
-    loaded
-}
-
-fn check_supertypes(cx: &mut Cx, class: Class) -> Result<()> {
-    if let Some(superclass) = class.superclass {
-        if superclass.is_interface() {
-            return throw!(
-                cx,
-                IncompatibleClassChangeError,
-                "class {class} has interface {superclass} as super class"
-            );
-        } else if superclass.flags.is_final() {
-            return throw!(
-                cx,
-                IncompatibleClassChangeError,
-                "class {class} cannot inherit from final class {superclass}"
-            );
-        }
-    }
-    if let Some(&other) = class.interfaces.get().iter().find(|interface| !interface.is_interface()) {
-        let place = modules::whereabouts(cx, other, other);
-        return throw!(
-            cx,
-            IncompatibleClassChangeError,
-            "class {class} can not implement {other}, because it is not an interface ({place})"
-        );
-    }
-    class.direct_supertypes().try_for_each(|supertype| {
-        if !permits(supertype, class) {
-            let relation = match (supertype.is_interface(), class.is_interface()) {
-                (false, _) => "inherit from sealed class",
-                (true, true) => "extend sealed interface",
-                (true, false) => "implement sealed interface",
-            };
-            return throw!(cx, IncompatibleClassChangeError, "class {class} cannot {relation} {supertype}");
-        }
-        linking::access::check_supertype(cx, class, supertype)
-    })
-}
-
-fn permits(supertype: Class, class: Class) -> bool {
-    let body = supertype.body();
-    body.permitted_subclasses().is_none_or(|mut permitted| {
-        class.module == supertype.module
-            && (class.flags.is_public() || class.is_in_package_of(supertype))
-            && permitted.any(|index| *body.pool().class_name(index) == *class.name)
-    })
 }
 
 /// Records what the class overrides and extends, before any other thread can make an instance of it.

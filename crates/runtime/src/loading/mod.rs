@@ -9,6 +9,7 @@ mod genesis;
 mod layout;
 mod loader;
 mod search_path;
+mod supertypes;
 pub(crate) mod unloading;
 mod vtable;
 

@@ -140,7 +140,8 @@ pub fn wait(cx: &mut Cx, object: Handle, limit: Option<Duration>) -> Result<()> 
     if !is_owner(cx, cx.get(object)) {
         return not_owner(cx);
     }
-    let notified = Monitor::of(cx.get(object)).wait(cx, limit);
+    // A thread that is interrupted already never lets go of the lock.
+    let notified = !cx.is_interrupted() && Monitor::of(cx.get(object)).wait(cx, limit);
     if !notified && cx.take_interrupt() { throw!(cx, InterruptedException) } else { Ok(()) }
 }
 

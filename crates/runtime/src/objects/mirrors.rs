@@ -82,6 +82,11 @@ impl Class {
     }
 }
 
+/// Gives back the cell of a class that has been refused, and so will never have a mirror.
+pub(crate) fn forgo(class: Class) {
+    vm().mirrors.release(class.shape.mirror_slot);
+}
+
 /// Makes the mirror of a class, which the handle keeps alive until something else does.
 pub(crate) fn create(cx: &mut Cx, class: Class) -> Result<Handle> {
     let statics = || class.fields.get().iter().filter(|field| field.is_static());
@@ -89,7 +94,8 @@ pub(crate) fn create(cx: &mut Cx, class: Class) -> Result<Handle> {
     let size = end.next_multiple_of(heap::OBJECT_ALIGNMENT as u32);
     let references = statics().filter(|field| field.ty == classfile::BasicType::Reference).count() as u32;
 
-    let handle = cx.new_sized(vm().classes().class, size as usize, Generation::Old)?;
+    let handle =
+        cx.new_sized(vm().classes().class, size as usize, Generation::Old).inspect_err(|_| forgo(class))?;
     let mirror = cx.get(handle);
     // SAFETY: these are the two words that the collector expects of a mirror.
     unsafe {

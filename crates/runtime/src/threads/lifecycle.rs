@@ -51,6 +51,7 @@ fn delist(thread: &'static Thread) {
 fn begin(thread: &'static Thread) -> &'static mut Cx {
     Thread::set_current(Some(thread));
     thread.activity.start_clock();
+    os::stack::charge_current();
     // A safepoint that ends restores the stack limit, so it is set while none is under way.
     let threads = vm().threads.lock();
     thread.adopt_current_stack();
@@ -184,7 +185,7 @@ pub fn wait_for_non_daemons(cx: &mut Cx) {
 
 /// The `java.lang.Thread` of every live thread.
 pub fn all_java_threads(cx: &mut Cx) -> Vec<Handle> {
-    cx.stop_the_world(|cx, world| {
+    cx.inspect_the_world(|cx, world| {
         let objects = world.threads().iter().filter_map(|thread| cx.java_thread_of(thread));
         objects
             .filter(|&object| java_thread::native_of(object).is_some())

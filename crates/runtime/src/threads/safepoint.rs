@@ -9,6 +9,7 @@
 //! A thread leaves `SAFE` only by a compare-and-swap that fails while `REQUESTED` is set.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::time::Instant;
 
 use os::futex;
 use parking_lot::Mutex;
@@ -25,6 +26,7 @@ pub(crate) type ThreadList = Mutex<Vec<&'static Thread>>;
 /// Proof that every other thread is stopped.
 pub struct Stopped<'a> {
     threads: &'a [&'static Thread],
+    interrupted_any: bool,
 }
 
 impl Stopped<'_> {
@@ -79,12 +81,24 @@ impl Cx {
         }
     }
 
+    /// Like [`stop_the_world`](Self::stop_the_world), for looking at other threads. If any of them was running,
+    /// the caller then waits as long as it held them up, so that a monitoring loop cannot starve the program.
+    pub fn inspect_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
+        let started = Instant::now();
+        let (result, interrupted) = self.stop_the_world(|cx, world| (work(cx, world), world.interrupted_any));
+        if interrupted {
+            self.blocking(|| std::thread::sleep(started.elapsed()));
+        }
+        result
+    }
+
     /// Runs `work` while every other thread is stopped. `work` must not allocate Java objects or run Java code.
     pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
         let threads = self.blocking(|| vm().threads.lock());
         let others = || threads.iter().filter(|thread| thread.id() != self.id());
+        let mut interrupted_any = false;
         for thread in others() {
-            thread.status.fetch_or(REQUESTED, AcqRel);
+            interrupted_any |= thread.status.fetch_or(REQUESTED, AcqRel) & SAFE == 0;
             thread.stack_limit.store(usize::MAX, Relaxed);
         }
         for thread in others() {
@@ -92,7 +106,7 @@ impl Cx {
                 futex::wait(&thread.status, REQUESTED, None);
             }
         }
-        let result = work(self, &Stopped { threads: &threads });
+        let result = work(self, &Stopped { threads: &threads, interrupted_any });
         for thread in others() {
             thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
             thread.status.fetch_and(!REQUESTED, AcqRel);

@@ -53,7 +53,7 @@ impl Thread {
 }
 
 impl Cx {
-    fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         self.java_thread().is_some_and(|thread| thread.get(&INTERRUPTED))
     }
 

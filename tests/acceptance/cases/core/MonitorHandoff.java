@@ -3,9 +3,10 @@
 import static support.Check.check;
 import static support.Check.joinAll;
 import static support.Check.show;
+import static support.Check.start;
 
 public class MonitorHandoff {
-    static int turn, total;
+    static int turn, entries;
 
     static int nested(Object lock, int depth) {
         synchronized (lock) {
@@ -34,6 +35,29 @@ public class MonitorHandoff {
                     }
                 });
         show("turns", turn, ringHash == ring.hashCode());
+
+        Object gate = new Object();
+        Thread rival;
+        synchronized (gate) {
+            rival =
+                    start(
+                            () -> {
+                                synchronized (gate) {
+                                    entries++;
+                                }
+                            });
+            while (rival.getState() != Thread.State.BLOCKED) Thread.onSpinWait();
+            for (int i = 0; i < 2_000; i++) {
+                Thread.currentThread().interrupt();
+                try {
+                    gate.wait();
+                } catch (InterruptedException e) {
+                    turn++;
+                }
+            }
+            show("an interrupted wait keeps the lock", entries, turn);
+        }
+        rival.join();
 
         Object[] locks = new Object[64];
         int[] counts = new int[locks.length];
