@@ -8,8 +8,11 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ptr;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+
+use crate::recycling;
 
 /// The owner of some memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,79 +105,139 @@ impl Drop for AccountGuard {
 /// A `#[global_allocator]` over `malloc` that keeps the accounts.
 pub struct AccountingAllocator;
 
-impl AccountingAllocator {
-    /// Obtains a block with room for the trailer from `source`, and charges `size` bytes to `account`.
-    ///
-    /// # Safety
-    /// `source` must return null or a block that fits the layout it is given.
+/// The memory behind one allocation, which ends with a byte that names its account.
+#[derive(Clone, Copy)]
+struct Block {
+    account: Account,
+    /// As the system allocator knows it.
+    layout: Layout,
+    is_recyclable: bool,
+}
+
+impl Block {
     #[inline]
-    unsafe fn tagged(
-        size: usize,
-        align: usize,
-        account: Account,
-        source: impl FnOnce(Layout) -> *mut u8,
-    ) -> *mut u8 {
-        let block = Layout::from_size_align(size + 1, align).map_or(std::ptr::null_mut(), source);
-        if !block.is_null() {
-            // SAFETY: the block is one byte longer than `size`.
-            unsafe { block.add(size).cast::<Account>().write(account) };
-            account.charge(size);
-        }
-        block
+    fn new(size: usize, align: usize, account: Account) -> Option<Block> {
+        let rounded =
+            if account == Account::Compiler { recycling::block_size(size + 1, align) } else { None };
+        let layout = Layout::from_size_align(rounded.unwrap_or(size + 1), align).ok()?;
+        Some(Block { account, layout, is_recyclable: rounded.is_some() })
     }
 
-    /// The account of a live block, and the layout that the system allocator knows it by.
+    /// # Safety
+    /// `start` is a live allocation of ours with this layout.
+    #[inline]
+    unsafe fn of(start: *mut u8, layout: Layout) -> Block {
+        // SAFETY: the allocation has its trailer, and this block was made once before.
+        unsafe {
+            Block::new(layout.size(), layout.align(), start.add(layout.size()).cast::<Account>().read())
+                .unwrap_unchecked()
+        }
+    }
+
+    /// Charges for memory that the system allocator has given, if it has.
+    #[inline]
+    fn charged(self, start: *mut u8) -> *mut u8 {
+        if !start.is_null() {
+            self.account.charge(self.layout.size());
+        }
+        start
+    }
+
+    #[inline]
+    fn allocate(self) -> *mut u8 {
+        let recycled = self.is_recyclable.then(|| recycling::take(self.layout.size())).flatten();
+        // SAFETY: the layout is never empty.
+        recycled.unwrap_or_else(|| self.charged(unsafe { System.alloc(self.layout) }))
+    }
+
+    /// Writes the trailer after `size` bytes, unless `start` is null.
     ///
     /// # Safety
-    /// `block` must come from [`tagged`](Self::tagged) with this layout's size and alignment.
+    /// The block is at `start`, and was made for that size.
     #[inline]
-    unsafe fn untag(block: *mut u8, layout: Layout) -> (Account, Layout) {
-        // SAFETY: `tagged` wrote the trailer and validated the longer layout.
+    unsafe fn tagged(self, start: *mut u8, size: usize) -> *mut u8 {
+        if !start.is_null() {
+            // SAFETY: the block is longer than `size`.
+            unsafe { start.add(size).cast::<Account>().write(self.account) };
+        }
+        start
+    }
+
+    /// # Safety
+    /// The block is at `start`, and is not used again.
+    #[inline]
+    unsafe fn free(self, start: *mut u8) {
+        // SAFETY: the caller's contract. `malloc` aligns a recycled block for any use, and `free` takes no layout.
         unsafe {
-            let account = block.add(layout.size()).cast::<Account>().read();
-            (account, Layout::from_size_align_unchecked(layout.size() + 1, layout.align()))
+            if !(self.is_recyclable
+                && CURRENT.get() == self.account
+                && recycling::keep(start, self.layout.size()))
+            {
+                self.account.credit(self.layout.size());
+                System.dealloc(start, self.layout);
+            }
         }
     }
 }
 
-// SAFETY: every block is the system allocator's, with the same alignment and one more byte.
+// SAFETY: every block is the system allocator's, with the same alignment and at least one more byte.
 unsafe impl GlobalAlloc for AccountingAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the longer layout is never empty.
-        unsafe { Self::tagged(layout.size(), layout.align(), CURRENT.get(), |longer| System.alloc(longer)) }
+        let Some(block) = Block::new(layout.size(), layout.align(), CURRENT.get()) else {
+            return ptr::null_mut();
+        };
+        // SAFETY: the block was made for this size.
+        unsafe { block.tagged(block.allocate(), layout.size()) }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the longer layout is never empty.
+        let Some(block) = Block::new(layout.size(), layout.align(), CURRENT.get()) else {
+            return ptr::null_mut();
+        };
+        // SAFETY: the block was made for this size, and its layout is never empty.
         unsafe {
-            Self::tagged(layout.size(), layout.align(), CURRENT.get(), |longer| System.alloc_zeroed(longer))
-        }
-    }
-
-    #[inline]
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller passes a live block of ours with its layout.
-        unsafe {
-            let (account, longer) = Self::untag(block, layout);
-            account.credit(layout.size());
-            System.dealloc(block, longer);
-        }
-    }
-
-    #[inline]
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        // SAFETY: the caller passes a live block of ours with its layout.
-        unsafe {
-            let (account, longer) = Self::untag(block, layout);
-            let moved = Self::tagged(new_size, layout.align(), account, |new| {
-                System.realloc(block, longer, new.size())
-            });
-            if !moved.is_null() {
-                account.credit(layout.size());
+            if !block.is_recyclable {
+                return block.tagged(block.charged(System.alloc_zeroed(block.layout)), layout.size());
             }
-            moved
+            let start = block.allocate();
+            if !start.is_null() {
+                start.write_bytes(0, layout.size());
+            }
+            block.tagged(start, layout.size())
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: the caller passes a live allocation of ours with its layout.
+        unsafe { Block::of(start, layout).free(start) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, start: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        // SAFETY: the caller passes a live allocation of ours with its layout.
+        unsafe {
+            let old = Block::of(start, layout);
+            let Some(new) = Block::new(new_size, layout.align(), old.account) else { return ptr::null_mut() };
+            let moved = if new.layout == old.layout {
+                start
+            } else if new.is_recyclable {
+                let moved = new.allocate();
+                if !moved.is_null() {
+                    moved.copy_from_nonoverlapping(start, layout.size().min(new_size));
+                    old.free(start);
+                }
+                moved
+            } else {
+                let moved = new.charged(System.realloc(start, old.layout, new.layout.size()));
+                if !moved.is_null() {
+                    old.account.credit(old.layout.size());
+                }
+                moved
+            };
+            new.tagged(moved, new_size)
         }
     }
 }
@@ -189,13 +252,24 @@ mod tests {
     #[test]
     fn a_block_stays_in_the_account_that_allocated_it() {
         let mut block = {
-            let _compiler = Account::Compiler.enter();
+            let _direct = Account::Direct.enter();
             Vec::<u8>::with_capacity(1000)
         };
-        assert_eq!((CURRENT.get(), Account::Compiler.bytes()), (Account::Runtime, 1000));
+        assert_eq!((CURRENT.get(), Account::Direct.bytes()), (Account::Runtime, 1001));
         block.reserve_exact(5000);
-        assert_eq!(Account::Compiler.bytes(), 5000);
+        assert_eq!(Account::Direct.bytes(), 5001);
         std::thread::spawn(move || drop(block)).join().unwrap();
-        assert_eq!(Account::Compiler.bytes(), 0);
+        assert_eq!(Account::Direct.bytes(), 0);
+    }
+
+    #[test]
+    fn the_compiler_gets_its_blocks_back() {
+        let _compiler = Account::Compiler.enter();
+        let mut first = vec![7_u8; 100];
+        let address = first.as_ptr();
+        first.extend([8; 200]);
+        let second = vec![0_u8; 90];
+        assert_eq!((second.as_ptr(), Account::Compiler.bytes()), (address, 128 + 512));
+        assert_eq!((first[99], first[100], second.iter().max()), (7, 8, Some(&0)));
     }
 }

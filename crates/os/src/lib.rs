@@ -9,6 +9,7 @@ pub mod futex;
 pub mod layout;
 pub mod machine;
 mod prefetch;
+mod recycling;
 mod reservation;
 pub mod stack;
 pub mod symbols;
