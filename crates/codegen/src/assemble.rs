@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! entry:  compare the stack pointer; branch to the adapter     (if the method calls any)
+//!         count the call; branch to the adapter                (in quick code)
 //!         Cranelift's code, in which `branch to a trap` ...
 //! exit:   call the runtime                                     ... now leads here, one for each
 //!         jump back                                            (if it is a poll)
@@ -33,7 +34,7 @@ pub fn assemble(
     cpu: Cpu,
     layout: &Layout,
 ) -> Result<MachineCode, Error> {
-    let Lowered { mut tables, objects, symbols, homes, checks_stack } = lowered;
+    let Lowered { mut tables, objects, symbols, homes, preamble } = lowered;
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().expect("a function has a frame");
     if frame.frame_to_fp_offset > MAX_FRAME_SIZE || buffer.data().len() > MAX_CODE_SIZE {
@@ -44,9 +45,8 @@ pub fn assemble(
 
     let bytes = Vec::with_capacity(buffer.data().len() + 10 * buffer.traps().len() + 32);
     let mut assembler = Assembler { cpu, bytes, relocations: Vec::new() };
-    let entry = if checks_stack { assembler.check_stack(layout.thread_stack_limit) } else { 0 };
+    let entry = assembler.preamble(preamble, layout.thread_stack_limit);
     let body = assembler.offset();
-    debug_assert!(body == 0 || body == Assembler::STACK_CHECK_SIZE);
     assembler.bytes.extend_from_slice(buffer.data());
     assembler.bytes.resize(assembler.bytes.len().next_multiple_of(4), 0);
 
@@ -93,7 +93,6 @@ pub fn assemble(
     assembler.call(Symbol::Runtime);
     tables.deoptimization_pad = pad..assembler.offset();
     assembler.jump(body);
-    tables.shrink_to_fit();
     Ok(MachineCode { bytes: assembler.bytes, relocations: assembler.relocations, entry, objects, tables })
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Tables;
 use crate::cpu::Fixup;
 
-/// Something whose address the code needs. Only leaves and the interface stub may be far from the code.
+/// Something whose address the code needs. Only C functions and the interface stub may be far from the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Symbol {
     /// A class.
@@ -20,7 +20,7 @@ pub enum Symbol {
     /// A signed 32-bit cell that guards count down under [`crate::Options::stress_guards`].
     StressCounter,
     /// The stub that runs a call in the interpreter. A method goes there, before it has made a frame,
-    /// if the stack pointer is at its limit.
+    /// if the stack pointer is at its limit or its counter has run out.
     Adapter,
     /// The stub that preserves all registers and does what the [`crate::Site`] at its return address says.
     Runtime,
@@ -30,11 +30,23 @@ pub enum Symbol {
     Leaf(Leaf),
     /// The C function that says whether its first argument, a class, is a subtype of its second.
     IsSubtype,
+    /// The C function that takes the thread and a reference, and locks the object unless that means
+    /// waiting. It gives 0 if it did.
+    TryLock,
+    /// The C function that takes the same, and unlocks the object.
+    Unlock,
 }
 
 impl Symbol {
     pub(crate) fn is_near(self) -> bool {
-        !matches!(self, Symbol::InterfaceDispatch | Symbol::Leaf(_) | Symbol::IsSubtype)
+        !matches!(
+            self,
+            Symbol::InterfaceDispatch
+                | Symbol::Leaf(_)
+                | Symbol::IsSubtype
+                | Symbol::TryLock
+                | Symbol::Unlock
+        )
     }
 }
 

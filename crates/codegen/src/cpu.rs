@@ -6,8 +6,8 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::isa::CallConv;
 use serde::{Deserialize, Serialize};
 
-use crate::Symbol;
 use crate::code::Relocation;
+use crate::{MachineCode, Symbol};
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +98,14 @@ impl Cpu {
     }
 }
 
+/// What a method does before it makes its frame. If a check fails, its arguments go to [`Symbol::Adapter`]
+/// as they came, so it needs no site.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Preamble {
+    pub checks_stack: bool,
+    pub counts_call: bool,
+}
+
 /// Machine code under construction.
 pub(crate) struct Assembler {
     pub cpu: Cpu,
@@ -112,40 +120,71 @@ enum Transfer {
 }
 
 impl Assembler {
-    /// The bytes that [`Self::check_stack`] makes.
-    pub const STACK_CHECK_SIZE: u32 = 16;
-
     pub fn offset(&self) -> u32 {
         self.bytes.len() as u32
     }
 
-    /// Goes to [`Symbol::Adapter`] unless the stack pointer is above the thread's word at `limit`.
-    /// Returns the offset of the first instruction.
-    pub fn check_stack(&mut self, limit: u32) -> u32 {
-        let start = self.offset();
+    /// Starts the code, so that what follows is aligned. `stack_limit` is an offset in the thread. Returns the
+    /// offset of the first instruction.
+    pub fn preamble(&mut self, preamble: Preamble, stack_limit: u32) -> u32 {
+        if preamble.checks_stack {
+            self.check_stack(stack_limit);
+        }
+        if preamble.counts_call {
+            self.count_call();
+        }
+        let padding = self.bytes.len().next_multiple_of(MachineCode::ALIGNMENT) - self.bytes.len();
+        self.bytes.splice(..0, std::iter::repeat_n(0, padding));
+        self.relocations.iter_mut().for_each(|relocation| relocation.offset += padding as u32);
+        padding as u32
+    }
+
+    fn check_stack(&mut self, limit: u32) {
         match self.cpu {
             Cpu::X86_64 => {
-                self.bytes.extend([0xCC; 3]);
                 self.bytes.extend([0x49, 0x3B, 0xA7]); // cmp rsp, [r15 + limit]
                 self.bytes.extend(limit.to_le_bytes());
                 self.bytes.extend([0x0F, 0x86, 0, 0, 0, 0]); // jbe
-                self.relocate_last(Symbol::Adapter);
-                start + 3
             }
             Cpu::Aarch64 => {
-                self.bytes.extend((0xF940_02B0 | (limit / 8) << 10).to_le_bytes()); // ldr x16, [x21, limit]
-                self.bytes.extend(0xEB30_63FF_u32.to_le_bytes()); // cmp sp, x16
-                self.bytes.extend(0x5400_0048_u32.to_le_bytes()); // b.hi over the next
+                self.word(0xF940_02B0 | (limit / 8) << 10); // ldr x16, [x21, limit]
+                self.word(0xEB30_63FF); // cmp sp, x16
+                self.word(0x5400_0048); // b.hi over the next
                 self.transfer(Transfer::Jump);
-                self.relocate_last(Symbol::Adapter);
-                start
             }
         }
+        self.relocate_last(self.transfer_fixup(), Symbol::Adapter);
+    }
+
+    fn count_call(&mut self) {
+        match self.cpu {
+            Cpu::X86_64 => {
+                self.bytes.extend([0xFF, 0x0D, 0, 0, 0, 0]); // dec dword [counter]
+                self.relocate_last(Fixup::X86Relative32, Symbol::TickCounter);
+                self.bytes.extend([0x0F, 0x88, 0, 0, 0, 0]); // js
+            }
+            Cpu::Aarch64 => {
+                self.word(0x9000_0010); // adrp x16, counter
+                self.relocate_last(Fixup::ArmPage21, Symbol::TickCounter);
+                self.word(0x9100_0210); // add x16, x16, :lo12:counter
+                self.relocate_last(Fixup::ArmLow12, Symbol::TickCounter);
+                self.word(0xB940_0211); // ldr w17, [x16]
+                self.word(0x7100_0631); // subs w17, w17, #1
+                self.word(0xB900_0211); // str w17, [x16]
+                self.word(0x5400_0045); // b.pl over the next
+                self.transfer(Transfer::Jump);
+            }
+        }
+        self.relocate_last(self.transfer_fixup(), Symbol::Adapter);
+    }
+
+    fn word(&mut self, instruction: u32) {
+        self.bytes.extend(instruction.to_le_bytes());
     }
 
     pub fn call(&mut self, symbol: Symbol) {
         self.transfer(Transfer::Call);
-        self.relocate_last(symbol);
+        self.relocate_last(self.transfer_fixup(), symbol);
     }
 
     pub fn jump(&mut self, target: u32) {
@@ -208,8 +247,8 @@ impl Assembler {
         fixup.apply(&mut self.bytes[field..], field as i64, target);
     }
 
-    fn relocate_last(&mut self, symbol: Symbol) {
-        let (fixup, addend) = (self.transfer_fixup(), self.branch_addend());
+    fn relocate_last(&mut self, fixup: Fixup, symbol: Symbol) {
+        let addend = self.branch_addend();
         self.relocations.push(Relocation { offset: self.offset() - 4, fixup, symbol, addend });
     }
 }

@@ -44,10 +44,8 @@ pub enum SiteKind {
     New,
     /// `[class, length]`: an array, in [`Slot::ALLOCATION`].
     NewArray,
-    /// `[object]`: to lock it.
+    /// `[object]`: to wait for its lock.
     MonitorEnter,
-    /// `[object]`: to unlock it, without a safepoint. The site has no frame.
-    MonitorExit,
 }
 
 /// Part of a table.
@@ -156,6 +154,7 @@ pub struct Tables {
 
 impl Tables {
     /// The site whose call returns to this offset in the code.
+    #[inline]
     pub fn site(&self, return_offset: u32) -> Option<&Site> {
         self.return_offsets.binary_search(&return_offset).ok().map(|index| &self.sites[index])
     }
@@ -195,13 +194,5 @@ impl Tables {
     /// The offset, kind and value of each field of an object to rebuild.
     pub fn fields(&self, object: &Rebuild) -> &[(u32, Kind, Location)] {
         &self.fields[object.fields.range()]
-    }
-
-    /// Gives back the room that the tables had to grow in.
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.roots.shrink_to_fit();
-        self.frames.shrink_to_fit();
-        self.locations.shrink_to_fit();
-        self.constants.shrink_to_fit();
     }
 }

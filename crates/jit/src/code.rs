@@ -48,10 +48,11 @@ impl Code {
         cx: &Cx,
         job: Job,
         number: u32,
-        machine: MachineCode,
+        machine: &MachineCode,
         symbols: &Symbols,
         call_sites: &[ObjectId],
     ) -> Option<Arc<Code>> {
+        let _account = os::Account::Code.enter();
         let mut classes: Vec<_> = symbols.methods.iter().map(|method| method.holder).collect();
         classes.extend(&symbols.classes);
         classes.retain(|class| !class.is_permanent());
@@ -76,6 +77,8 @@ impl Code {
                     compiled::interface_stub::<layout::Dispatch, crossing::InterfaceMiss> as *const ()
                         as usize
                 }
+                Symbol::TryLock => leaves::locks::try_lock as *const () as usize,
+                Symbol::Unlock => leaves::locks::unlock as *const () as usize,
                 Symbol::Leaf(leaf) => leaves::address(leaf),
                 Symbol::IsSubtype => leaves::is_subtype as *const () as usize,
             }
@@ -88,7 +91,7 @@ impl Code {
             entry: start as u32 + machine.entry,
             size: machine.size() as u32,
             call_sites: machine.objects.len()..machine.objects.len() + call_sites.len(),
-            tables: machine.tables,
+            tables: machine.tables.clone(),
             failures: AtomicU32::new(0),
             detours: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),

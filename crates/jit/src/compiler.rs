@@ -88,7 +88,13 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn E
     }
     let sites: Vec<_> = call_sites.iter().map(|&(site, _)| site).collect();
     let number = COMPILATIONS.fetch_add(1, Relaxed) + 1;
-    let code = Code::new(cx, job, number, machine, &symbols, &sites).ok_or("the code space is full")?;
+    let place = |cx: &Cx| Code::new(cx, job, number, &machine, &symbols, &sites);
+    let Some(code) = place(cx).or_else(|| {
+        cx.stop_the_world(|_, world| JIT.registry.lock().make_room(world));
+        place(cx)
+    }) else {
+        return Err("the code space is full".into());
+    };
     policy::wind_ticks(&code);
     *TIME_SPENT.lock() += start.elapsed();
     log::compilation(&code, optimized_at - start, optimized_at.elapsed());

@@ -1,7 +1,7 @@
 //! Calls between compiled code and the rest of the VM, which passes arguments as interpreter slots.
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use classfile::BasicType;
 use os::cpu::compiled::{self, Arguments, CallOut, Handler};
@@ -10,7 +10,7 @@ use runtime::{Cx, Method, Result, Slot, Thrown, Value, calls};
 use smallvec::SmallVec;
 
 use crate::signature::for_each_argument;
-use crate::{deoptimize, frames, layout, space, unwind};
+use crate::{deoptimize, frames, layout, policy, space, unwind};
 
 type Slots = SmallVec<[Slot; 16]>;
 
@@ -165,13 +165,24 @@ unsafe fn serve(
     }
 }
 
-/// Runs a method that has no code, or whose code has found the stack pointer at its limit.
+/// Runs a method that has no code, or whose code has found the stack pointer at its limit or its
+/// counter run out.
 pub struct Adapter;
 
 impl Handler for Adapter {
     unsafe extern "C" fn handle(call: *mut CallOut, thread: *mut ()) {
         // SAFETY: compiled code has just passed these arguments.
-        unsafe { serve(call, thread, |cx, method, slots| calls::invoke(cx, method, slots)) }
+        unsafe {
+            serve(call, thread, |cx, method, slots| {
+                match space::code_at(method.entry.load(Acquire) as usize) {
+                    Some(code) if code.ticks().load(Relaxed) < 0 => call_after(cx, method, slots, |cx, _| {
+                        policy::quick_code_is_hot(cx, code);
+                        Ok(method)
+                    }),
+                    _ => calls::invoke(cx, method, slots),
+                }
+            });
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use runtime::frames::{FrameKind, FrameRecord};
 use runtime::{Class, Cx, Handle, Method, Result, Resumption, Slot, Value, monitors, vm};
 
 use crate::frames::{self, CompiledFrame, Link};
-use crate::{crossing, layout, space};
+use crate::{crossing, space};
 
 /// A value that has been copied out of the frame.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ enum Captured {
 /// An interpreter frame to run.
 struct Activation {
     method: Method,
+    /// Keeps the method's class loaded until the interpreter's frame does.
+    mirror: Handle,
     bci: u32,
     resume: Resume,
     slots: Vec<Captured>,
@@ -39,7 +41,7 @@ struct Activation {
 
 /// An object to rebuild.
 struct Blueprint {
-    class: Class,
+    mirror: Handle,
     length: Option<u32>,
     fields: Vec<(u32, Kind, Captured)>,
 }
@@ -53,15 +55,10 @@ pub unsafe fn deoptimize(cx: &mut Cx, frame: CompiledFrame<'_>, outcome: Result<
     let job = frame.code.job;
     cx.scope(|cx| {
         let outcome = outcome.map(|bits| value_of(cx, bits, frame.site.result));
-        let (activations, blueprints) = capture(cx, frame);
+        let (mut activations, blueprints) = capture(cx, frame);
         let link = frame.link_to_caller();
-        let finish = |cx: &mut Cx| match rebuild(cx, &blueprints, outcome.is_err()) {
-            Ok(objects) => {
-                for activation in &activations {
-                    activation.lock_rebuilt(cx, &objects);
-                }
-                resume(cx, &activations, &objects, outcome)
-            }
+        let finish = |cx: &mut Cx| match rebuild(cx, &blueprints, &mut activations, outcome.is_err()) {
+            Ok(()) => resume(cx, &activations, outcome),
             Err(thrown) => {
                 activations.iter().for_each(|activation| activation.unlock(cx));
                 Err(thrown)
@@ -110,14 +107,12 @@ fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint
         }
     };
     // The code no longer keeps its classes loaded.
-    for cell in code.cells() {
-        // SAFETY: the cells are current while the code has a frame.
-        cx.root_nullable(unsafe { cx.raw(layout::encode(cell.load(Relaxed))) });
-    }
+    let pin = |class: Class| cx.root(class.mirror(cx));
     let activations = tables.frames(frame.site).map(|inner| {
         let (slots, locks) = tables.slots_and_locks(inner);
         Activation {
             method: code.method(inner.method),
+            mirror: pin(code.method(inner.method).holder),
             bci: inner.bci.into(),
             resume: inner.resume,
             slots: slots.iter().map(read).collect(),
@@ -132,30 +127,46 @@ fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint
             VirtualShape::Array(class, length) => (class, Some(length)),
         };
         let fields = tables.fields(object).iter().map(|(offset, kind, value)| (*offset, *kind, read(value)));
-        Blueprint { class: code.class(class), length, fields: fields.collect() }
+        Blueprint { mirror: pin(code.class(class)), length, fields: fields.collect() }
     });
     (activations, blueprints.collect())
 }
 
 impl Captured {
-    fn value(self, objects: &[Handle]) -> Value {
+    fn real(self) -> Value {
+        let Captured::Real(value) = self else { unreachable!("the objects have been rebuilt") };
+        value
+    }
+
+    /// The value, in a handle of its own.
+    fn realized(self, cx: &Cx, objects: &[Handle]) -> Value {
         match self {
             Captured::Real(value) => value,
-            Captured::Virtual(index) => objects[index].into(),
+            Captured::Virtual(index) => cx.root(cx.get(objects[index])).into(),
         }
     }
 }
 
-/// Allocates all the objects before it fills any in, since they may refer to each other.
-fn rebuild(cx: &mut Cx, blueprints: &[Blueprint], is_throwing: bool) -> Result<Vec<Handle>> {
+/// Makes the virtual objects, locks those that are locked, and puts them in the activations.
+fn rebuild(
+    cx: &mut Cx,
+    blueprints: &[Blueprint],
+    activations: &mut [Activation],
+    is_throwing: bool,
+) -> Result<()> {
     let pending = is_throwing.then(|| cx.take_exception()).flatten();
-    let objects = blueprints.iter().map(|blueprint| match blueprint.length {
-        None => cx.new_object(blueprint.class),
-        Some(length) => cx.new_array(blueprint.class, length as i32),
+    // All are allocated before any is filled in, since they may refer to each other.
+    let objects = blueprints.iter().map(|blueprint| {
+        let class = Class::of_mirror(cx.get(blueprint.mirror));
+        match blueprint.length {
+            None => cx.new_object(class),
+            Some(length) => cx.new_array(class, length as i32),
+        }
     });
     let objects = objects.collect::<Result<Vec<_>>>()?;
     for (blueprint, &object) in blueprints.iter().zip(&objects) {
         for &(offset, kind, value) in &blueprint.fields {
+            let value = value.realized(cx, &objects);
             let ty = match kind {
                 Kind::Boolean | Kind::Byte => BasicType::Byte,
                 Kind::Char | Kind::Short => BasicType::Short,
@@ -164,43 +175,41 @@ fn rebuild(cx: &mut Cx, blueprints: &[Blueprint], is_throwing: bool) -> Result<V
                 Kind::Ref => BasicType::Reference,
             };
             // SAFETY: the compiled code would have made this very store.
-            unsafe { cx.get(object).write_slot(offset as usize, ty, value.value(&objects).to_slot(cx)) };
+            unsafe { cx.get(object).write_slot(offset as usize, ty, value.to_slot(cx)) };
+            value.release(cx);
         }
     }
+    for Activation { slots, locks, .. } in activations {
+        for lock in &*locks {
+            if let Captured::Virtual(index) = *lock {
+                monitors::enter(cx, objects[index]);
+            }
+        }
+        slots.iter_mut().chain(locks).for_each(|value| *value = Captured::Real(value.realized(cx, &objects)));
+    }
     pending.map(|exception| cx.throw(cx.get(exception)));
-    Ok(objects)
+    let mirrors = blueprints.iter().map(|blueprint| blueprint.mirror);
+    mirrors.chain(objects).chain(pending).for_each(|handle| cx.reassign(handle, None));
+    Ok(())
 }
 
 /// Runs the inner frames, and then the outermost with their outcome.
-fn resume(
-    cx: &mut Cx,
-    activations: &[Activation],
-    objects: &[Handle],
-    outcome: Result<Value>,
-) -> Result<Slot> {
+fn resume(cx: &mut Cx, activations: &[Activation], outcome: Result<Value>) -> Result<Slot> {
     let (outer, inner) = activations.split_first().expect("a site has a frame");
-    let Some(callee) = inner.first() else { return outer.run(cx, objects, outcome) };
+    let Some(callee) = inner.first() else { return outer.run(cx, outcome) };
     let mut record = FrameRecord::new(FrameKind::Waiting, Some(outer.method), outer.bci as usize);
     let record = &raw mut record;
     // SAFETY: the record outlives the inner frames, and their result is fresh.
     let outcome = unsafe {
         cx.push_frame(record);
-        let result = resume(cx, inner, objects, outcome);
+        let result = resume(cx, inner, outcome);
         cx.pop_frame(record);
         result.map(|slot| Value::from_slot(cx, slot, callee.method.return_type))
     };
-    outer.run(cx, objects, outcome)
+    outer.run(cx, outcome)
 }
 
 impl Activation {
-    fn lock_rebuilt(&self, cx: &mut Cx, objects: &[Handle]) {
-        for lock in &self.locks {
-            if let Captured::Virtual(index) = *lock {
-                monitors::enter(cx, objects[index]);
-            }
-        }
-    }
-
     /// Gives up the frame's locks, because it cannot be resumed.
     fn unlock(&self, cx: &Cx) {
         for lock in &self.locks {
@@ -210,9 +219,9 @@ impl Activation {
         }
     }
 
-    fn run(&self, cx: &mut Cx, objects: &[Handle], outcome: Result<Value>) -> Result<Slot> {
-        let mut slots: Vec<_> = self.slots.iter().map(|slot| slot.value(objects)).collect();
-        let monitors: Vec<_> = self.locks.iter().filter_map(|lock| lock.value(objects).object()).collect();
+    fn run(&self, cx: &mut Cx, outcome: Result<Value>) -> Result<Slot> {
+        let mut slots: Vec<_> = self.slots.iter().map(|slot| slot.real()).collect();
+        let monitors: Vec<_> = self.locks.iter().filter_map(|lock| lock.real().object()).collect();
         let mut bci = self.bci;
         if let (Resume::AfterCall, &Ok(result)) = (self.resume, &outcome) {
             bci = bytecode::decode(self.method.code().expect("it was compiled").bytes(), bci).1;
@@ -221,6 +230,8 @@ impl Activation {
                 _ if result.is_wide() => slots.extend([result, Value::Void]),
                 _ => slots.push(result),
             }
+        } else if let Ok(dropped) = outcome {
+            dropped.release(cx);
         }
         let state = Resumption {
             method: self.method,
@@ -229,6 +240,7 @@ impl Activation {
             monitors: &monitors,
             throwing: outcome.is_err(),
         };
+        cx.reassign(self.mirror, None);
         vm().engine.resume(cx, &state)
     }
 }

@@ -56,9 +56,6 @@ impl Handler for Runtime {
                     let thrown = cx.throw(operands.object(cx));
                     return unwind::deliver(cx, call, link, Err(thrown));
                 }
-                SiteKind::MonitorExit => {
-                    return assert!(monitors::try_exit(cx, operands.object(cx)), "the thread holds the lock");
-                }
                 _ => {
                     deoptimize::stress(link);
                     match frames::anchored(cx, link, None, |cx| {
@@ -105,12 +102,7 @@ fn serve(
             let array = cx.new_array(operands.class(), operands.int())?;
             frame.write(Slot::ALLOCATION, address_of(cx, array));
         }
-        SiteKind::MonitorEnter => {
-            let object = operands.object(cx);
-            if !monitors::try_enter(cx, object) {
-                monitors::enter(cx, cx.root(object));
-            }
-        }
+        SiteKind::MonitorEnter => monitors::enter(cx, cx.root(operands.object(cx))),
         kind => unreachable!("{kind:?} is not a safepoint in the runtime"),
     }
     Ok(None)

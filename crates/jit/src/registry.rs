@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::Code;
 use crate::queue::Job;
-use crate::{JIT, frames, layout, log, world};
+use crate::{JIT, frames, layout, log, space, world};
 
 /// An entry point that has been compiled this often is left to the interpreter.
 pub const MAX_COMPILATIONS: u32 = 100;
@@ -50,7 +50,7 @@ struct EntryPoint {
     /// The interpreter's reports since it last had code.
     reports: u32,
     compilations: u32,
-    /// How often an assumption has failed, each of which doubles the reports that it takes to compile.
+    /// How often its code was thrown away. From the third on, each doubles the reports that it takes to compile.
     invalidations: u32,
     is_very_hot: bool,
 }
@@ -207,12 +207,31 @@ impl Registry {
 
     /// Frees the retired code that has no frames.
     pub fn sweep(&mut self, world: &Stopped<'_>) {
-        let active: FxHashSet<u32> = frames::all(world).map(|frame| frame.code.number).collect();
+        let active = active_codes(world);
         let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
         self.forget_assumptions(is_gone);
         self.codes.retain(|code| !is_gone(code));
         self.young.retain(|code| !is_gone(code) && has_young_object(code));
         self.garbage = 0;
+    }
+
+    /// Frees dead code, and then cold code, until the code space is half empty. Code is taken for cold if it
+    /// is not running, quick code before full code and old before new. If it is hot after all it is compiled
+    /// again, but later each time, so a space that is too small does not keep the compiler busy.
+    pub fn make_room(&mut self, world: &Stopped<'_>) {
+        self.sweep(world);
+        let (active, usage) = (active_codes(world), space::usage());
+        let mut idle: Vec<_> =
+            self.codes.iter().filter(|code| !active.contains(&code.number)).cloned().collect();
+        idle.sort_by_key(|code| code.job.budget == Budget::Full);
+        for code in idle {
+            if usage.used.saturating_sub(self.garbage) <= usage.max / 2 {
+                break;
+            }
+            self.retire(&code, "the code space is full");
+            self.count_invalidation(&code.job);
+        }
+        self.sweep(world);
     }
 
     /// Forgets the dying classes. The code that uses them has lost their mirrors, and so is retired.
@@ -221,6 +240,11 @@ impl Registry {
         self.entry_points.retain(|(method, _), _| !method.holder.is_dying());
         self.traps.retain(|method, _| !method.holder.is_dying());
     }
+}
+
+/// The numbers of the codes that have frames.
+fn active_codes(world: &Stopped<'_>) -> FxHashSet<u32> {
+    frames::all(world).map(|frame| frame.code.number).collect()
 }
 
 fn has_young_object(code: &Code) -> bool {

@@ -17,6 +17,7 @@ use os::cpu::compiled::{self, VENEER_SIZE};
 use os::layout::CODE_SPACE;
 use os::{Account, KIB, MIB, Protection, Reservation};
 use parking_lot::Mutex;
+use runtime::vm;
 
 use crate::code::Code;
 use crate::{crossing, exits};
@@ -42,9 +43,16 @@ static SPACE: LazyLock<Option<Mutex<Space>>> = LazyLock::new(|| Space::new().map
 /// The bytes of text and data that code holds.
 static USED: AtomicUsize = AtomicUsize::new(0);
 
-/// How full the space is.
+static COMMITTED: AtomicUsize = AtomicUsize::new(0);
+
+/// The most bytes of text.
+fn limit() -> usize {
+    vm().flags.reserved_code_cache_size.min(TEXT.len())
+}
+
+/// How full the text is.
 pub fn usage() -> SpaceUsage {
-    SpaceUsage { used: USED.load(Relaxed), committed: Account::Code.bytes(), max: CODE_SPACE.len() }
+    SpaceUsage { used: USED.load(Relaxed), committed: COMMITTED.load(Relaxed).min(limit()), max: limit() }
 }
 
 struct Space {
@@ -59,7 +67,7 @@ impl Space {
     fn new() -> Option<Space> {
         let mut space = Space {
             memory: Reservation::at(CODE_SPACE, Account::Code).ok()?,
-            text: Extents::new(TEXT.start + GRANULE..TEXT.end),
+            text: Extents::new(TEXT.start + GRANULE..TEXT.start + limit()),
             data: Extents::new(DATA.start + size_of::<u64>()..DATA.end),
             committed: [TEXT.start, DATA.start],
         };
@@ -82,6 +90,7 @@ impl Space {
             self.memory.commit(text.clone()).ok()?;
             self.memory.protect(text.clone(), Protection::ReadWriteExecute).ok()?;
             self.committed[0] = text.end;
+            COMMITTED.store(text.end - TEXT.start, Relaxed);
         }
         let data = self.committed[1]..data_end.next_multiple_of(CHUNK);
         if !data.is_empty() {
@@ -100,8 +109,9 @@ fn index_entry(address: usize) -> usize {
 ///
 /// # Safety
 /// The code is not freed during `'a`: it has a frame, or no safepoint passes.
+#[inline]
 pub unsafe fn code_at<'a>(address: usize) -> Option<&'a Code> {
-    let entry = TEXT.contains(&address).then(|| index_entry(address))?;
+    let entry = (TEXT.start + GRANULE..TEXT.end).contains(&address).then(|| index_entry(address))?;
     // SAFETY: the index is committed wherever the text is.
     unsafe { AtomicPtr::<Code>::from_ptr(entry as _).load(Acquire).as_ref() }
 }
@@ -120,7 +130,7 @@ impl Allocation {
         let data = space.data.take(data_words * size_of::<u64>()).unwrap_or_default();
         let is_usable = !text.is_empty() && !data.is_empty() && space.commit(text.end, data.end).is_some();
         drop(space);
-        USED.fetch_add(text.len() + data.len(), Relaxed);
+        USED.fetch_add(text.len(), Relaxed);
         Some(Allocation { text, data }).filter(|_| is_usable)
     }
 
@@ -137,7 +147,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut space = SPACE.as_ref().expect("the allocation came from it").lock();
-        USED.fetch_sub(self.text.len() + self.data.len(), Relaxed);
+        USED.fetch_sub(self.text.len(), Relaxed);
         space.text.give(self.text.clone());
         space.data.give(self.data.clone());
     }

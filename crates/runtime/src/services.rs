@@ -28,6 +28,14 @@ pub struct Resumption<'a> {
     pub throwing: bool,
 }
 
+impl Resumption<'_> {
+    /// Empties the handles, once the frame has their objects, so that they keep nothing alive that it drops.
+    pub fn release(&self, cx: &Cx) {
+        self.slots.iter().for_each(|value| value.release(cx));
+        self.monitors.iter().for_each(|&object| cx.reassign(object, None));
+    }
+}
+
 /// Runs bytecode without compiling it.
 pub trait Engine: Sync {
     /// Runs a method that has bytecode.

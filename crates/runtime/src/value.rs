@@ -56,6 +56,13 @@ impl Value {
         }
     }
 
+    /// If it is a reference, lets go of the object before the handle's scope ends.
+    pub fn release(self, cx: &Cx) {
+        if let Self::Object(Some(handle)) = self {
+            cx.reassign(handle, None);
+        }
+    }
+
     /// Whether the value takes two slots.
     pub fn is_wide(self) -> bool {
         matches!(self, Self::Long(_) | Self::Double(_))

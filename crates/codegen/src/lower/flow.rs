@@ -116,7 +116,8 @@ impl Lowering<'_> {
             let places = || paths.iter().map(|path| path.places[index]);
             let stored = places().all(|place| place.stored);
             let register = paths[0].places[index].register;
-            if register.is_some() && places().all(|place| place.register == register) {
+            let agree = register.is_some() && places().all(|place| place.register == register);
+            if agree && (is_tight || !stored) {
                 contract.places.push(Place { register, stored });
             } else if self.loops.wants_register(self.block, value) || (is_tight && !stored) {
                 self.expect_parameter(&mut contract, value, stored);

@@ -189,6 +189,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// Forgets the registers of stored values. Loading one again is cheaper than having Cranelift spill it.
+    pub(super) fn free_registers(&mut self) {
+        for &value in &self.homes.live {
+            let place = &mut self.homes.places[value.index()];
+            place.register = place.register.filter(|_| !place.stored);
+        }
+    }
+
     fn survives(&self, value: Value, survivors: Survivors) -> bool {
         survivors == Survivors::Primitives && self.graph[value].ty != Type::Ref
     }

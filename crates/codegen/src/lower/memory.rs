@@ -74,10 +74,30 @@ impl Lowering<'_> {
             Kind::Boolean | Kind::Char => self.ins().uextend(I32, stored),
             Kind::Byte | Kind::Short => self.ins().sextend(I32, stored),
             Kind::Ref => {
-                let (wide, shift) = (self.ins().uextend(I64, stored), self.layout.reference_shift);
-                self.ins().ishl_imm_u(wide, i64::from(shift))
+                let reference = self.ins().uextend(I64, stored);
+                self.decode(reference)
             }
             _ => stored,
+        }
+    }
+
+    fn decode(&mut self, reference: clif::Value) -> clif::Value {
+        let shift = self.layout.reference_shift;
+        self.ins().ishl_imm_u(reference, i64::from(shift))
+    }
+
+    /// A load and [`Self::widen`] in one.
+    pub(super) fn load_widened(&mut self, kind: Kind, base: clif::Value, offset: i32) -> clif::Value {
+        match kind {
+            Kind::Boolean => self.ins().uload8(I32, ACCESS, base, offset),
+            Kind::Byte => self.ins().sload8(I32, ACCESS, base, offset),
+            Kind::Char => self.ins().uload16(I32, ACCESS, base, offset),
+            Kind::Short => self.ins().sload16(I32, ACCESS, base, offset),
+            Kind::Ref => {
+                let reference = self.ins().uload32(ACCESS, base, offset);
+                self.decode(reference)
+            }
+            _ => self.ins().load(stored_type(kind), ACCESS, base, offset),
         }
     }
 
@@ -99,12 +119,10 @@ impl Lowering<'_> {
 
     /// The 32-bit form of an object's address.
     pub(super) fn encode(&mut self, address: clif::Value) -> clif::Value {
-        if let Some(InstructionData::Binary { opcode: Opcode::Ishl, args: [wide, _] }) =
+        if let Some(InstructionData::Binary { opcode: Opcode::Ishl, args: [reference, _] }) =
             self.definition(address)
-            && let Some(InstructionData::Unary { opcode: Opcode::Uextend, arg: reference }) =
-                self.definition(wide)
         {
-            return reference;
+            return self.ins().ireduce(I32, reference);
         }
         let shift = self.layout.reference_shift;
         let shifted = self.ins().ushr_imm_u(address, i64::from(shift));
@@ -125,13 +143,12 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, access: Access, args: &[Value]) -> clif::Value {
         let (address, ty) = (self.address(access, args), stored_type(access.kind));
-        let stored = if self.needs_ordered_instruction(access.order) {
-            let address = self.flatten(address);
-            let bits = self.ins().atomic_load(ty.as_int(), ACCESS, address);
-            self.reinterpret(bits, ty)
-        } else {
-            self.ins().load(ty, ACCESS, address.base, address.offset)
-        };
+        if !self.needs_ordered_instruction(access.order) {
+            return self.load_widened(access.kind, address.base, address.offset);
+        }
+        let address = self.flatten(address);
+        let bits = self.ins().atomic_load(ty.as_int(), ACCESS, address);
+        let stored = self.reinterpret(bits, ty);
         self.widen(access.kind, stored)
     }
 

@@ -33,6 +33,7 @@ use smallvec::SmallVec;
 use self::flow::Arrival;
 use self::homes::Homes;
 use self::recording::Recorder;
+use crate::cpu::Preamble;
 use crate::liveness::{Liveness, Position};
 use crate::loops::Loops;
 use crate::{Cpu, Error, Layout, Options, Symbol, Tables};
@@ -54,7 +55,7 @@ pub struct Lowered {
     pub symbols: Vec<Symbol>,
     /// The stack slot that holds all homes.
     pub homes: clif::StackSlot,
-    pub checks_stack: bool,
+    pub preamble: Preamble,
 }
 
 /// The convention, the parameters and the result of a function.
@@ -81,7 +82,7 @@ struct Lowering<'a> {
     addresses: FxHashMap<Symbol, clif::GlobalValue>,
     functions: FxHashMap<(Symbol, clif::SigRef), clif::FuncRef>,
     signatures: FxHashMap<Shape, clif::SigRef>,
-    calls_java: bool,
+    preamble: Preamble,
 }
 
 /// Fills `function`, which is empty.
@@ -117,16 +118,16 @@ pub fn lower(
         addresses: FxHashMap::default(),
         functions: FxHashMap::default(),
         signatures: FxHashMap::default(),
-        calls_java: false,
+        preamble: Preamble::default(),
     };
     for &block in &graph.order {
         lowering.lower_block(block);
     }
 
-    let Lowering { cursor, homes, recorder, symbols, calls_java, .. } = lowering;
+    let Lowering { cursor, homes, recorder, symbols, preamble, .. } = lowering;
     let (tables, objects) = recorder.finish()?;
     cursor.func.sized_stack_slots[area].size = homes.size();
-    Ok(Lowered { tables, objects, symbols, homes: area, checks_stack: calls_java && graph.osr_bci.is_none() })
+    Ok(Lowered { tables, objects, symbols, homes: area, preamble })
 }
 
 fn machine_type(ty: Type) -> clif::Type {

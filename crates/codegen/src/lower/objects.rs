@@ -76,36 +76,48 @@ impl Lowering<'_> {
         object
     }
 
-    /// Swaps the lock word between zero and the thread's own, and gives something other than zero if
-    /// the word was in any other state.
-    fn swap_lock_word(&mut self, object: clif::Value, locking: bool) -> clif::Value {
+    /// Swaps the lock word between zero and the thread's own, or else calls a function that knows the other
+    /// states. Gives something other than zero if that failed too.
+    fn lock_or_unlock(&mut self, object: clif::Value, function: Symbol) -> clif::Value {
+        let (swap, other, done) = (self.new_block(false), self.new_block(true), self.new_block(false));
         let (thread, layout) = (self.thread(), self.layout);
         let (held, free) = (self.load_word(I32, thread, layout.thread_lock_word), self.integer(I32, 0));
-        let (expected, new) = if locking { (free, held) } else { (held, free) };
+        let (expected, new) = if function == Symbol::TryLock { (free, held) } else { (held, free) };
+        // An exchange that fails costs as much as one that works, so look first.
+        let seen = self.load_word(I32, object, layout.object_lock);
+        let differs = self.ins().icmp(IntCC::NotEqual, seen, expected);
+        self.branch(differs, other, swap);
+
+        self.switch_to(swap);
         let word = self.ins().iadd_imm_u(object, i64::from(layout.object_lock));
         let found = self.ins().atomic_cas(ACCESS, word, expected, new);
-        self.ins().icmp(IntCC::NotEqual, found, expected)
+        let differs = self.ins().icmp(IntCC::NotEqual, found, expected);
+        let no = self.integer(I32, 0);
+        self.ins().brif(differs, other, &[], done, &[no.into()]);
+
+        self.switch_to(other);
+        let (thread, reference) = (self.thread(), self.encode(object));
+        let failed = self.call_c(function, &[thread, reference], Some(I32)).expect("it has a result");
+        self.ins().jump(done, &[failed.into()]);
+        self.switch_to(done);
+        self.cursor.func.dfg.append_block_param(done, I32)
     }
 
     pub(super) fn monitor_enter(&mut self, inst: &Inst) {
         let object = self.value(inst.args[0]);
-        let failed = self.swap_lock_word(object, true);
-        let ask_runtime = |this: &mut Self| {
+        let must_wait = self.lock_or_unlock(object, Symbol::TryLock);
+        self.free_registers();
+        let wait = |this: &mut Self| {
             this.safepoint_call(inst, SiteKind::MonitorEnter, Target::Symbol(Symbol::Runtime), &[object]);
             Registers::new()
         };
-        self.slow_path(inst, failed, |_| Registers::new(), ask_runtime);
+        self.slow_path(inst, must_wait, |_| Registers::new(), wait);
     }
 
     pub(super) fn monitor_exit(&mut self, object: Value) {
         let object = self.value(object);
-        let failed = self.swap_lock_word(object, false);
-        let (slow, done) = (self.new_block(true), self.new_block(false));
-        self.branch(failed, slow, done);
-        self.switch_to(slow);
-        self.call_runtime(SiteKind::MonitorExit, None, &[object]);
-        self.ins().jump(done, &[]);
-        self.switch_to(done);
+        self.lock_or_unlock(object, Symbol::Unlock);
+        self.free_registers();
     }
 
     pub(super) fn is_subtype(&mut self, test: SubtypeTest, class: Value, supertype: Value) -> clif::Value {
@@ -164,7 +176,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn call_method(&mut self, inst: &Inst, callee: Callee) -> Option<clif::Value> {
-        self.calls_java = true;
+        self.preamble.checks_stack = self.graph.osr_bci.is_none();
         let mut args = self.values(&inst.args[usize::from(callee == Callee::Indirect)..]);
         let method = match callee {
             Callee::Direct(method) | Callee::Interface(method) => self.address_of(Symbol::Method(method)),

@@ -6,7 +6,9 @@ use cranelift_codegen::ir::{
     self as clif, BlockArg, ExceptionTableData, ExceptionTableItem, InstBuilder, SourceLoc,
 };
 use cranelift_codegen::isa::CallConv;
-use optimizer::ir::{self, Block, Inst, Kind, Leaf, Reason, Routine, StateId, Terminator, Type, Value};
+use optimizer::ir::{
+    self, Block, Graph, Inst, Kind, Leaf, Reason, Routine, StateId, Terminator, Type, Value,
+};
 
 use super::homes::Survivors;
 use super::{EXIT, Lowering, Registers, result_type};
@@ -107,11 +109,12 @@ impl Lowering<'_> {
         (call, result)
     }
 
-    /// Calls the runtime where no safepoint comes between the call and the rest of this frame, if any.
-    pub(super) fn call_runtime(&mut self, kind: SiteKind, state: Option<StateId>, args: &[clif::Value]) {
+    /// Leaves the code for good.
+    fn leave(&mut self, kind: SiteKind, state: Option<StateId>, args: &[clif::Value]) {
         let signature = self.signature(CallConv::PreserveAll, args, None);
         let (call, _) = self.plain_call(Target::Symbol(Symbol::Runtime), signature, args);
         self.mark(call, kind, state, Type::Void);
+        self.unreachable();
     }
 
     pub(super) fn call_routine(&mut self, inst: &Inst, routine: Routine) -> Option<clif::Value> {
@@ -126,6 +129,7 @@ impl Lowering<'_> {
         {
             *register = self.encode(*register);
         }
+        self.free_registers();
         if inst.ty == Type::Ref {
             let result = self.call_c(Symbol::Leaf(leaf), &args, Some(I32))?;
             return Some(self.widen(Kind::Ref, result));
@@ -195,6 +199,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn tick(&mut self, inst: &Inst) {
+        if self.block == Graph::ENTRY {
+            self.preamble.counts_call = true;
+            return;
+        }
         let has_run_out = self.count_down(Symbol::TickCounter);
         self.pause_if(inst, SiteKind::Tick, has_run_out);
     }
@@ -235,30 +243,27 @@ impl Lowering<'_> {
 
     pub(super) fn deoptimize(&mut self, state: StateId, site: ir::Site) {
         self.store_state(state);
-        self.call_runtime(SiteKind::Deoptimize(site), Some(state), &[]);
-        self.unreachable();
+        self.leave(SiteKind::Deoptimize(site), Some(state), &[]);
     }
 
     pub(super) fn unwind(&mut self, exception: Value) {
         let exception = self.value(exception);
-        self.call_runtime(SiteKind::Unwind, None, &[exception]);
-        self.unreachable();
+        self.leave(SiteKind::Unwind, None, &[exception]);
     }
 
     pub(super) fn take_exception(&mut self) -> clif::Value {
         let (thread, offset) = (self.thread(), self.layout.thread_exception);
-        let exception = self.load_word(I32, thread, offset);
+        let exception = self.load_widened(Kind::Ref, thread, offset as i32);
         let none = self.integer(I32, 0);
         self.store_word(none, thread, offset);
-        self.widen(Kind::Ref, exception)
+        exception
     }
 
     /// Reads a slot of the frame that on-stack replacement takes over.
     pub(super) fn interpreter_slot(&mut self, slots: clif::Value, index: u16, ty: Type) -> clif::Value {
         let offset = u32::from(index) * I64.bytes();
         if ty == Type::Ref {
-            let reference = self.load_word(I32, slots, offset);
-            return self.widen(Kind::Ref, reference);
+            return self.load_widened(Kind::Ref, slots, offset as i32);
         }
         self.load_word(super::machine_type(ty), slots, offset)
     }

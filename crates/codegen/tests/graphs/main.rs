@@ -172,7 +172,7 @@ fn allocation_asks_the_runtime_only_when_the_tlab_is_full() {
 }
 
 #[test]
-fn only_a_second_lock_asks_the_runtime() {
+fn only_an_unusual_lock_word_asks_the_runtime() {
     let (mut b, [object]) = Builder::new([Ref], Void);
     b.op_at(Op::MonitorEnter, Void, &[object], &[object]);
     b.op(Op::MonitorExit, Void, &[object]);
@@ -181,9 +181,18 @@ fn only_a_second_lock_asks_the_runtime() {
     let (free, hashed) = (thread.allocate(&[0, 0]), thread.allocate(&[0, 0x31]));
     thread.run(&[free]);
     thread.run(&[free]);
-    assert_eq!(thread.log, []);
+    assert_eq!(thread.refusals, 0);
     thread.run(&[hashed]);
-    assert_eq!(thread.log, [SiteKind::MonitorEnter, SiteKind::MonitorExit]);
+    assert_eq!((thread.refusals, &thread.log[..]), (2, &[SiteKind::MonitorEnter][..]));
+}
+
+#[test]
+fn quick_code_goes_to_the_adapter_when_its_counter_runs_out() {
+    let (mut b, [number]) = Builder::new([Int], Int);
+    b.op_at(Op::Tick, Void, &[], &[number]);
+    b.give(number);
+    let mut thread = Thread::new(&b.graph);
+    assert_eq!([1, 2, 3].map(|number| thread.run(&[number])), [1, 2, LEFT]);
 }
 
 #[test]

@@ -11,6 +11,8 @@ use tenure_codegen::{Backend, Cpu, Layout, Location, MachineCode, Options, SiteK
 pub const LEFT: u64 = 0xDEAD;
 /// What every routine but `Throw` gives.
 pub const ROUTINE_RESULT: u64 = 1000;
+/// Where the counter of quick code is, in the memory. It starts at 2.
+const COUNTER: usize = 64;
 const OBJECT_SIZE: usize = 256;
 
 #[repr(C)]
@@ -25,6 +27,8 @@ pub struct Thread {
     pub log: Vec<SiteKind>,
     /// The slots of the innermost frame at the last deoptimisation.
     pub slots: Vec<u64>,
+    /// How often the inline code for a lock was not enough.
+    pub refusals: u32,
     code: MachineCode,
     start: usize,
     free: usize,
@@ -80,12 +84,15 @@ impl Thread {
             let stubs =
                 [compiled::adapter_stub::<Adapter> as *const (), compiled::preserving_stub::<Runtime> as _];
             (base as *mut [[u8; VENEER_SIZE]; 2]).write(stubs.map(|stub| compiled::veneer(stub as usize)));
+            ((base + COUNTER) as *mut i32).write(2);
             (method as *mut u32).write(start as u32 + code.entry);
             code.link(std::slice::from_raw_parts_mut(start as *mut u8, code.size()), |symbol| match symbol {
                 Symbol::Adapter => adapter,
                 Symbol::Runtime => runtime,
                 Symbol::Method(_) => method,
                 Symbol::Class(_) => class,
+                Symbol::TickCounter => base + COUNTER,
+                Symbol::TryLock | Symbol::Unlock => refuse as *const () as usize,
                 other => panic!("the mock has no {other:?}"),
             });
         }
@@ -99,6 +106,7 @@ impl Thread {
             exception: 0,
             log: Vec::new(),
             slots: Vec::new(),
+            refusals: 0,
             code,
             start,
             free: base + SIZE / 2,
@@ -133,6 +141,12 @@ impl Thread {
         old.fill(0x5555_5555);
         new
     }
+}
+
+/// Stands in for the functions that lock and unlock.
+extern "C" fn refuse(thread: &mut Thread, _object: u32) -> u32 {
+    thread.refusals += 1;
+    1
 }
 
 struct Adapter;

@@ -146,6 +146,7 @@ unsafe extern "C" fn restart(cx: usize, code: usize, state: usize, memory: *mut 
             cx.interpreter_locks().push(cx.get(object));
         }
     }
+    state.release(cx);
     let mut pc = frame.code().entry(state.bci);
     if state.throwing {
         frame.save(pc, Phase::Unwinding);

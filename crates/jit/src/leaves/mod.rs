@@ -5,6 +5,7 @@ mod arrays;
 mod big_integers;
 mod classes;
 mod digests;
+pub mod locks;
 
 use heap::ObjectRef;
 use optimizer::ir::{Kernel, Kind, Leaf};

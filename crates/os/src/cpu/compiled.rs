@@ -79,6 +79,7 @@ impl CallOut {
     ///
     /// # Safety
     /// `call` is a stub's frame, and the reader is asked only for arguments that were passed.
+    #[inline]
     pub unsafe fn arguments(call: *const CallOut) -> ArgumentReader {
         ArgumentReader { call, ints: 0, floats: 0, stack: 0 }
     }

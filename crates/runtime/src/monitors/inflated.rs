@@ -135,6 +135,7 @@ impl Monitor {
         true
     }
 
+    #[inline]
     fn release(&self) {
         if self.lock.swap(0, Release) & SLEEPERS != 0 {
             futex::wake_one(&self.lock);

@@ -14,6 +14,7 @@
 mod inflated;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, visit_weak_roots};
@@ -50,6 +51,7 @@ pub(crate) fn thin_lock_word(owner: u32) -> u32 {
     owner << OWNER_SHIFT
 }
 
+#[inline]
 pub(crate) fn thin_lock_owner(word: u32) -> u32 {
     word >> OWNER_SHIFT
 }
@@ -59,11 +61,18 @@ fn unlocked_word(hash: u32) -> u32 {
     if hash == 0 { 0 } else { hash << 1 | 1 }
 }
 
+/// A compare-and-swap that looks first, since one that fails costs as much as one that works.
+#[inline]
+fn exchange_if_seen(cell: &AtomicU32, old: u32, new: u32, order: Ordering) -> std::result::Result<u32, u32> {
+    let seen = cell.load(Acquire);
+    if seen == old { cell.compare_exchange(old, new, order, Acquire) } else { Err(seen) }
+}
+
 /// Locks the object if that takes no waiting. This is no safepoint.
 #[inline]
 pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let Err(word) = cell.compare_exchange(0, cx.lock_word, Acquire, Acquire) else { return true };
+    let Err(word) = exchange_if_seen(cell, 0, cx.lock_word, Acquire) else { return true };
     match LockWord::decode(word) {
         LockWord::Thin { owner, .. } if owner != cx.id() => false,
         LockWord::Thin { recursions: ..MAX_THIN_RECURSIONS, .. }
@@ -71,6 +80,7 @@ pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
         {
             true
         }
+        LockWord::Inflated(monitor) => monitor.try_enter(cx.id()),
         _ => Monitor::of(object).try_enter(cx.id()),
     }
 }
@@ -90,7 +100,7 @@ pub fn enter(cx: &mut Cx, object: Handle) {
 #[inline]
 pub fn try_exit(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let mut exchange = cell.compare_exchange(cx.lock_word, 0, Release, Acquire);
+    let mut exchange = exchange_if_seen(cell, cx.lock_word, 0, Release);
     while let Err(word) = exchange {
         match LockWord::decode(word) {
             LockWord::Thin { owner, .. } if owner == cx.id() => {
