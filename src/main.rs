@@ -12,12 +12,20 @@ use runtime::{Compiler, Services, Vm, exceptions};
 #[global_allocator]
 static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
 
+/// This has to run before `std` starts, which would make a closed stream one that swallows every write.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_STD: extern "C" fn() = os::descriptors::plug_closed_streams;
+
 fn main() -> ExitCode {
     let command_line: &CommandLine = match CommandLine::from_process() {
         Ok(command_line) => Box::leak(Box::new(command_line)),
         Err(exit) => return exit.report(),
     };
     crash::install();
+    if command_line.flags.max_fd_limit {
+        os::descriptors::raise_limit();
+    }
     // The first thread's stack has the size that the shell gave it, not the one that `-Xss` asks for.
     match lifecycle::system_thread("main", 0, &command_line.flags).spawn(|| run(command_line)) {
         Ok(main) => main.join().expect("a panic ends the process"),

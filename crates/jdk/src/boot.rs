@@ -73,7 +73,9 @@ fn run_phases(cx: &mut Cx) -> Result<bool> {
     if PHASE_2.call(cx, args![print_to_stderr, print_stack_trace])?.int() != 0 {
         return Ok(false);
     }
-    PHASE_3.call(cx, &[]).map(|_| true)
+    PHASE_3.call(cx, &[])?;
+    crate::misc::signal::dump_threads_on_quit();
+    Ok(true)
 }
 
 fn initialize(cx: &mut Cx, classes: &[KnownClass]) -> Result<()> {

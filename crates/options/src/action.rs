@@ -17,7 +17,7 @@ pub enum Action {
     DescribeModule(OsString),
     /// `--validate-modules`: a property makes the JDK's boot do the check, so there is nothing more to do.
     ValidateModules,
-    /// Nothing to run, but a version or settings to show; then end with [`Exit::usage`](crate::Exit::usage).
+    /// Nothing to run: show any version or settings, then end with [`Exit::usage`](crate::Exit::usage).
     Usage,
 }
 

@@ -1,7 +1,10 @@
-//! The texts of `--help` and `-X`.
+//! The texts of `--help`, `-X` and `-Xinternalversion`.
 
 use crate::flags::foreign;
-use crate::{Flag, Flags};
+use crate::{Flag, Flags, Jdk};
+
+/// `java.vm.name`. Libraries that check it look for "OpenJDK" and "64-Bit".
+pub const VM_NAME: &str = "Tenure (OpenJDK-compatible) 64-Bit Server VM";
 
 pub(crate) const USAGE: &str = "\
 Usage: tenure [options] <class> [arguments]
@@ -41,7 +44,8 @@ const EXTRA_OPTIONS: &str = "\
   -Xcomp                    compile each method at its first call
   -Xbatch                   wait for each compilation
   -Xmn<size>                the young generation's size
-  -Xrs                      leave termination signals alone
+  -Xrs                      leave termination signals and SIGQUIT alone
+  -Xinternalversion         print the versions of Tenure and the JDK
   -Xverify:all|remote|none  which classes to verify
   -Xbootclasspath/a:<path>  more places for the boot loader to search
   -XshowSettings[:<part>]   print the settings, then go on
@@ -71,6 +75,11 @@ pub(crate) fn extra() -> String {
         flags(false),
         flags(true)
     )
+}
+
+pub(crate) fn internal_version(jdk: &Jdk) -> String {
+    let cpu = if cfg!(target_arch = "x86_64") { "amd64" } else { std::env::consts::ARCH };
+    format!("{VM_NAME} ({}) for linux-{cpu} JRE ({})\n", env!("CARGO_PKG_VERSION"), jdk.version)
 }
 
 fn describe(flag: &Flag) -> String {

@@ -162,7 +162,8 @@ impl Parser {
             if self.mode == Some(LaunchMode::Jar) {
                 return Err(Exit::launcher("-jar requires jar file specification"));
             }
-            if self.show_version.is_none() && self.show_settings.is_none() {
+            // Any VM option is checked first, since a misspelt one may be why there is no program.
+            if self.vm_options.is_empty() && self.show_version.is_none() && self.show_settings.is_none() {
                 return Err(Exit::usage());
             }
         }

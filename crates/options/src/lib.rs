@@ -25,5 +25,6 @@ pub use assertions::{Assertions, Directive};
 pub use command_line::{CommandLine, Environment, PatchedModule};
 pub use exit::Exit;
 pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Toggle, Value};
+pub use help::VM_NAME;
 pub use jdk::Jdk;
 pub use properties::Properties;

@@ -7,7 +7,9 @@ use std::{env, fs};
 
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
-use crate::{Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Toggle, words};
+use crate::{
+    Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, Toggle, help, words,
+};
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
 const MAX_STACK_SIZE: usize = 1024 * MIB;
@@ -192,6 +194,10 @@ impl Reader<'_> {
                 let limit = self.line.flags.max_direct_memory_size.to_string();
                 self.line.properties.set("sun.nio.MaxDirectMemorySize", limit);
             }
+            Ok(Applied::Set(flag)) if flag.name == "AutoBoxCacheMax" => {
+                let greatest = self.line.flags.auto_box_cache_max.to_string();
+                self.line.properties.set("java.lang.Integer.IntegerCache.high", greatest);
+            }
             Ok(Applied::Set(flag)) if setting == "+HeapDumpOnOutOfMemoryError" => {
                 self.warn_not_implemented(flag.name)
             }
@@ -224,6 +230,9 @@ impl Reader<'_> {
                 flags.use_compiler = mode != "-Xint";
                 flags.use_interpreter = mode != "-Xcomp";
                 flags.background_compilation = mode != "-Xcomp";
+            }
+            ("-Xinternalversion", "") => {
+                return Err(Exit::answer(Stream::Stdout, help::internal_version(&line.jdk)));
             }
             ("-Xbatch", "") => flags.background_compilation = false,
             ("-Xrs", "") => flags.reduce_signal_usage = true,

@@ -94,6 +94,7 @@ fn finds_the_action() {
         ("-d java.sql", Action::DescribeModule("java.sql".into())),
         ("--validate-modules", Action::ValidateModules),
         ("-XshowSettings:vm", Action::Usage),
+        ("-Xmx1g", Action::Usage),
     ] {
         assert_eq!(machine.accept(command).action, action, "{command}");
     }
@@ -229,6 +230,8 @@ fn refuses_mistakes() {
         ("JAVA_TOOL_OPTIONS='a; Main", "Unmatched quote in JAVA_TOOL_OPTIONS"),
         ("JAVA_TOOL_OPTIONS=-cp a; Main", "Unrecognized option: -cp"),
         ("-Xfoo -version", "Unrecognized option: -Xfoo"),
+        ("-verison", "Unrecognized option: -verison"),
+        ("-Xmx1.5g", "Invalid maximum heap size: -Xmx1.5g"),
         ("-eax Main", "Unrecognized option: -eax"),
         ("-XX:+Foo Main", "Unrecognized VM option 'Foo'"),
         ("-Xmx1q Main", "Invalid maximum heap size: -Xmx1q"),
@@ -273,4 +276,10 @@ fn help_needs_no_jdk() {
     assert_eq!(machine.exit("JAVA_HOME=; --help"), Exit { stdout: usage.clone(), ..Exit::default() });
     assert_eq!(machine.exit("JAVA_HOME=; -h"), Exit { stderr: usage, ..Exit::default() });
     assert!(machine.exit("JAVA_HOME=; --help-extra").stdout.contains("  -XX:MaxTenuringThreshold=15\n"));
+}
+
+#[test]
+fn the_internal_version_needs_no_program() {
+    let Exit { stdout, status, .. } = Machine::new().exit("-Xinternalversion");
+    assert!(status == 0 && stdout.starts_with("Tenure") && stdout.ends_with("JRE (21.0.1+12)\n"), "{stdout}");
 }

@@ -14,6 +14,18 @@ pub fn since_epoch() -> Duration {
     read(libc::CLOCK_REALTIME).unwrap_or_default()
 }
 
+/// The local date and time, as in `2031-07-04 13:05:59`.
+pub fn local_time() -> String {
+    let now = since_epoch().as_secs() as libc::time_t;
+    // SAFETY: zero is a valid `tm`, and both pointers are to locals.
+    let libc::tm { tm_year, tm_mon, tm_mday, tm_hour, tm_min, tm_sec, .. } = unsafe {
+        let mut time = std::mem::zeroed();
+        libc::localtime_r(&now, &mut time);
+        time
+    };
+    format!("{}-{:02}-{tm_mday:02} {tm_hour:02}:{tm_min:02}:{tm_sec:02}", tm_year + 1900, tm_mon + 1)
+}
+
 /// The processor time of one thread, which any thread may read.
 #[derive(Clone, Copy, Debug)]
 pub struct CpuClock(libc::clockid_t);
@@ -25,6 +37,11 @@ impl CpuClock {
         // SAFETY: the thread is alive, so the call succeeds and fills `id`.
         unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut id) };
         Self(id)
+    }
+
+    /// The system's number for the thread, which Linux keeps, complemented, above the id's low three bits.
+    pub fn thread_id(self) -> i32 {
+        !(self.0 >> 3)
     }
 
     /// The time in user and kernel mode; `None` once the thread has ended.

@@ -4,6 +4,7 @@ mod account;
 mod cgroup;
 pub mod clock;
 pub mod cpu;
+pub mod descriptors;
 pub mod fault;
 pub mod futex;
 pub mod layout;

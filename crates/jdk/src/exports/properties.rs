@@ -7,9 +7,6 @@ use jni::{Env, Reference};
 use options::Properties;
 use runtime::{Cx, Handle, Result, vm};
 
-/// Libraries that check the VM's name look for "OpenJDK" and "64-Bit".
-const VM_NAME: &str = "Tenure (OpenJDK-compatible) 64-Bit Server VM";
-
 /// Keys and values in turn.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetProperties(env: Env) -> Reference {
@@ -22,7 +19,7 @@ fn properties() -> Properties {
     let command_line = vm().command_line;
     let mut properties = command_line.properties.clone();
     let mode = if vm().compiler.is_some() { "mixed mode" } else { "interpreted mode" };
-    properties.set("java.vm.name", VM_NAME);
+    properties.set("java.vm.name", options::VM_NAME);
     properties.set("java.vm.version", &command_line.jdk.version);
     properties.set("java.vm.vendor", "The Tenure project");
     properties.set("java.vm.info", mode);

@@ -15,7 +15,9 @@ mod memory_manager;
 mod memory_pool;
 mod notifications;
 mod thread;
+pub(crate) mod thread_dump;
 mod thread_info;
+mod thread_snapshot;
 mod vm_management;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[
@@ -26,6 +28,7 @@ pub(crate) static CLASSES: &[&[Builtin]] = &[
     memory_pool::NATIVES,
     thread::NATIVES,
     thread_info::NATIVES,
+    thread_snapshot::NATIVES,
     vm_management::NATIVES,
 ];
 

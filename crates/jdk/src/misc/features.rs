@@ -1,6 +1,6 @@
 //! The questions with which the class library learns what the VM offers.
 
-use runtime::{Cx, vm};
+use runtime::{Cx, Handle, vm};
 
 use crate::builtin::{natives, nothing};
 
@@ -15,8 +15,12 @@ natives! {
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0()Z" => no,
     }
+    "java/lang/VirtualThread" {
+        "registerNatives()V" => nothing,
+        "takeVirtualThreadListToUnblock()Ljava/lang/VirtualThread;" => wait_for_blocked_continuation,
+    }
     "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0()Z" => no,
+        "isSupported0()Z" => has_foreign_linker,
     }
     // Without vector registers, the Vector API runs its own Java code.
     "jdk/internal/vm/vector/VectorSupport" {
@@ -36,4 +40,19 @@ natives! {
 
 fn no(_: &mut Cx) -> bool {
     false
+}
+
+/// The library's refusal blames the platform. It asks once, when a program first wants the linker.
+fn has_foreign_linker(cx: &mut Cx) -> bool {
+    super::refused::warn(cx, "the foreign linker (java.lang.foreign.Linker)");
+    false
+}
+
+/// Initialising `VirtualThread` starts a daemon that waits here, and no continuation ever comes.
+fn wait_for_blocked_continuation(cx: &mut Cx) -> Option<Handle> {
+    cx.blocking(|| {
+        loop {
+            std::thread::park();
+        }
+    })
 }

@@ -5,8 +5,9 @@ use crate::builtin::Builtin;
 mod boot_loader;
 mod features;
 mod perf;
+mod refused;
 mod scoped_memory_access;
-mod signal;
+pub(crate) mod signal;
 mod unsafe_access;
 mod unsafe_memory;
 mod unsafe_runtime;
@@ -16,6 +17,7 @@ pub(crate) static CLASSES: &[&[Builtin]] = &[
     boot_loader::NATIVES,
     features::NATIVES,
     perf::NATIVES,
+    refused::NATIVES,
     scoped_memory_access::NATIVES,
     signal::NATIVES,
     unsafe_access::NATIVES,

@@ -1,9 +1,11 @@
 //! `jdk.internal.misc.Signal`.
 //!
-//! The system's handler only counts the signal and wakes the dispatcher thread, which calls `Signal.dispatch`.
+//! The system's handler only counts the signal and wakes the dispatcher thread, which calls `Signal.dispatch`,
+//! or for `SIGQUIT` prints a thread dump.
 //! Most programs never get a signal, so that thread joins the VM only when the first one comes.
 
 use std::ffi::c_int;
+use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
@@ -14,6 +16,7 @@ use runtime::threads::lifecycle;
 use runtime::{Cx, Handle, KnownMethod, args, vm};
 
 use crate::builtin::natives;
+use crate::management::thread_dump;
 
 const DISPATCHER: &str = "Signal Dispatcher";
 
@@ -48,6 +51,14 @@ natives! {
         "findSignal0(Ljava/lang/String;)I" => find,
         "handle0(IJ)J" => handle,
         "raise0(I)V" => raise,
+    }
+}
+
+/// Has `SIGQUIT` print a thread dump, unless `-Xrs` is given.
+pub(crate) fn dump_threads_on_quit() {
+    if !vm().flags.reduce_signal_usage {
+        start_dispatcher();
+        exchange_handler(libc::SIGQUIT, Some(record as extern "C" fn(c_int) as sighandler_t));
     }
 }
 
@@ -128,9 +139,19 @@ fn dispatch() {
         let seen = ARRIVALS.load(SeqCst);
         for (signal, count) in (0..).zip(&PENDING) {
             for _ in 0..count.swap(0, SeqCst) {
-                cx.scope(|cx| DISPATCH.call(cx, args![signal]).map_or_else(|_| cx.print_exception(), drop));
+                cx.scope(|cx| act_on(cx, signal));
             }
         }
         cx.blocking(|| wait_for_more_than(seen));
+    }
+}
+
+fn act_on(cx: &mut Cx, signal: c_int) {
+    if signal == libc::SIGQUIT {
+        let dump = thread_dump::text(cx);
+        // A closed stdout is no reason to disturb the program.
+        let _ = cx.blocking(|| io::stdout().write_all(dump.as_bytes()));
+    } else if DISPATCH.call(cx, args![signal]).is_err() {
+        cx.print_exception();
     }
 }

@@ -15,6 +15,8 @@ natives! {
         "getRuntimeArguments()[Ljava/lang/String;" => runtime_arguments,
     }
     "jdk/internal/vm/VMSupport" {
+        // The properties of agents, of which there are none, are added to the argument.
+        "initAgentProperties(Ljava/util/Properties;)Ljava/util/Properties;" => |_: &mut Cx, properties: Handle| properties,
         // Tools look here whatever `java.io.tmpdir` says.
         "getVMTemporaryDirectory()Ljava/lang/String;" => |cx: &mut Cx| cx.new_string("/tmp"),
     }

@@ -47,7 +47,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         ExplicitGCInvokesConcurrent ExtensiveErrorReports FilterSpuriousWakeups FlightRecorder
         ForceTimeHighResolution G1PeriodicGCInvokesConcurrent G1UseAdaptiveConcRefinement G1UseAdaptiveIHOP
         G1UsePreventiveGC IgnoreEmptyClassPaths IncrementalInline Inline InlineSynchronizedMethods
-        LoadExecStackDllInVMThread LoopUnswitching MaxFDLimit MethodFlushing NUMAStats
+        LoadExecStackDllInVMThread LoopUnswitching MethodFlushing NUMAStats
         NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeFill OptimizePtrCompare
         OptimizeStringConcat OptoBundling OptoRegScheduling OptoScheduling PSChunkLargeArrays
         ParallelRefProcBalancingEnabled ParallelRefProcEnabled PartialPeelAtUnsignedTests PartialPeelLoop
@@ -92,7 +92,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         AdaptiveSizePolicyOutputInterval AdaptiveSizePolicyWeight AdaptiveSizeThroughPutPolicy
         AdaptiveTimeWeight AliasLevel AllocateInstancePrefetchLines AllocatePrefetchDistance
         AllocatePrefetchInstr AllocatePrefetchLines AllocatePrefetchStepSize AllocatePrefetchStyle
-        ArchiveRelocationMode ArrayCopyLoadStoreMaxElem AsyncLogBufferSize AutoBoxCacheMax BCEATraceLevel
+        ArchiveRelocationMode ArrayCopyLoadStoreMaxElem AsyncLogBufferSize BCEATraceLevel
         BaseFootPrintEstimate BiasedLockingBulkRebiasThreshold BiasedLockingBulkRevokeThreshold
         BiasedLockingDecayTime BiasedLockingStartupDelay BlockLayoutMinDiamondPercentage C1InlineStackLimit
         C1MaxInlineLevel C1MaxInlineSize C1MaxRecursiveInlineLevel C1MaxTrivialSize CICompilerCount

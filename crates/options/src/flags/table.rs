@@ -77,6 +77,10 @@ flags! {
     InitialRAMPercentage as initial_ram_percentage: f64 = 0.0, in 0..=100;
     /// Processors that the VM reports and plans for; 0 or less asks the system.
     ActiveProcessorCount as active_processor_count: i32 = -1;
+    /// Raise the soft limit on open files to the hard one.
+    MaxFDLimit as max_fd_limit: bool = true;
+    /// The greatest int that Integer.valueOf caches; if not given, 127.
+    AutoBoxCacheMax as auto_box_cache_max: i32 = 128, in 0..=i32::MAX;
 
     /// Say in a NullPointerException's message which value was null.
     ShowCodeDetailsInExceptionMessages as show_code_details_in_exception_messages: bool = true;

@@ -55,6 +55,15 @@ pub enum Status {
     Blocked = 0x401,
 }
 
+impl Status {
+    /// The status of a thread; `None` before it starts.
+    pub fn of(thread: Raw<'_>) -> Option<Self> {
+        use Status::*;
+        let all = [Terminated, Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked];
+        all.into_iter().find(|&candidate| candidate as i32 == status(thread))
+    }
+}
+
 /// The VM's record of a `java.lang.Thread`, if it is alive.
 pub fn native_of(thread: Raw<'_>) -> Option<&'static Thread> {
     // SAFETY: the field is zero or the address of a thread record, and those are never freed.
@@ -83,6 +92,11 @@ pub fn is_daemon(thread: Raw<'_>) -> bool {
 /// Sets the daemon flag of a thread that has not been started or attached.
 pub fn set_daemon(thread: Raw<'_>, daemon: bool) {
     DAEMON.locate(thread).inspect(|(holder, field)| holder.set(field, daemon));
+}
+
+/// `Thread.getPriority`.
+pub fn priority(thread: Raw<'_>) -> i32 {
+    PRIORITY.locate(thread).map_or(0, |(holder, field)| holder.get(field))
 }
 
 /// Sets the priority, which a thread's constructor reads from the current thread.

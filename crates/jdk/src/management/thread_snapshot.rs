@@ -1,0 +1,66 @@
+//! `jdk.internal.vm.ThreadSnapshot`, from which `HotSpotDiagnosticMXBean.dumpThreads` writes its report.
+
+use runtime::threads::java_thread::{self, Status};
+use runtime::{Cx, Handle, KnownClass, KnownField, Object, Result};
+
+use crate::builtin::natives;
+use crate::lang::stack_trace_element;
+
+const SNAPSHOT: &str = "jdk/internal/vm/ThreadSnapshot";
+const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
+
+/// The ordinals of `ThreadSnapshot.BlockerLockType`.
+const PARKED: i32 = 0;
+const ENTERING: i32 = 1;
+const WAITING: i32 = 2;
+
+static SNAPSHOT_CLASS: KnownClass = KnownClass::new(SNAPSHOT);
+static NAME: KnownField<Object> = KnownField::new(SNAPSHOT, "name");
+static STATUS: KnownField<i32> = KnownField::new(SNAPSHOT, "threadStatus");
+static STACK_TRACE: KnownField<Object> = KnownField::new(SNAPSHOT, "stackTrace");
+static LOCKS: KnownField<Object> = KnownField::new(SNAPSHOT, "locks");
+static BLOCKER_KIND: KnownField<i32> = KnownField::new(SNAPSHOT, "blockerTypeOrdinal");
+static BLOCKER: KnownField<Object> = KnownField::new(SNAPSHOT, "blockerObject");
+static LOCK_CLASS: KnownClass = KnownClass::new(LOCK);
+static LOCK_DEPTH: KnownField<i32> = KnownField::new(LOCK, "depth");
+static LOCK_OBJECT: KnownField<Object> = KnownField::new(LOCK, "obj");
+
+natives! {
+    "jdk/internal/vm/ThreadSnapshot" {
+        "create(Ljava/lang/Thread;)Ljdk/internal/vm/ThreadSnapshot;" => create,
+    }
+}
+
+/// Null unless the thread is alive.
+fn create(cx: &mut Cx, thread: Handle) -> Result<Option<Handle>> {
+    let (class, lock_class) = (SNAPSHOT_CLASS.initialized(cx)?, LOCK_CLASS.initialized(cx)?);
+    let snapshot = cx.new_object(class)?;
+    let sample = cx.stop_the_world(|cx, world| {
+        let (thread, snapshot) = (cx.get(thread), cx.get(snapshot));
+        let native = java_thread::native_of(thread)?;
+        snapshot.set(&STATUS, java_thread::status(thread));
+        if let Some(obstacle) = world.obstacle(cx, native) {
+            let kind = match Status::of(thread) {
+                _ if !obstacle.is_monitor => PARKED,
+                Some(Status::Blocked) => ENTERING,
+                _ => WAITING,
+            };
+            snapshot.set(&BLOCKER_KIND, kind);
+            snapshot.set_ref(&BLOCKER, obstacle.object);
+        }
+        Some((java_thread::name(thread), world.dump_stack(cx, native, usize::MAX)))
+    });
+    let Some((name, stack)) = sample else { return Ok(None) };
+    let name = cx.new_string(&name)?;
+    let trace = stack_trace_element::new_array(cx, &stack.frames)?;
+    let locks = cx.new_array_from(lock_class, stack.monitors, |cx, (object, depth)| {
+        let lock = cx.new_object(lock_class)?;
+        cx.get(lock).set(&LOCK_DEPTH, depth.map_or(-1, |depth| depth as i32));
+        cx.get(lock).set_ref(&LOCK_OBJECT, cx.get(object));
+        Ok(Some(lock))
+    })?;
+    for (field, value) in [(&NAME, name), (&STACK_TRACE, trace), (&LOCKS, locks)] {
+        cx.get(snapshot).set_ref(field, cx.get(value));
+    }
+    Ok(Some(snapshot))
+}

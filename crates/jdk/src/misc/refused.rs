@@ -1,0 +1,63 @@
+//! The native methods of features that Tenure lacks. Each throws `UnsupportedOperationException` by name.
+//!
+//! Left unbound, most of them would run C code that calls an export in `exports::unreached`, and end the VM.
+
+use std::io::{self, Write};
+
+use runtime::{Cx, Result, Value, throw};
+
+use crate::builtin::natives;
+
+natives! {
+    "sun/instrument/InstrumentationImpl" {
+        "loadAgent0(Ljava/lang/String;)V" => load_agent,
+    }
+    "jdk/internal/misc/CDS" {
+        "logLambdaFormInvoker(Ljava/lang/String;)V"
+        | "defineArchivedModules(Ljava/lang/ClassLoader;Ljava/lang/ClassLoader;)V"
+        | "dumpClassList(Ljava/lang/String;)V"
+        | "dumpDynamicArchive(Ljava/lang/String;)V" => class_data_sharing,
+    }
+    "java/lang/invoke/LambdaProxyClassArchive" {
+        "addToArchive(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
+            Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
+            Ljava/lang/Class;)V"
+        | "findFromArchive(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
+            Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
+            )Ljava/lang/Class;" => class_data_sharing,
+    }
+    "jdk/internal/vm/Continuation" {
+        "registerNatives()V" => continuations,
+    }
+    "java/lang/StackStreamFactory$AbstractStackWalker" {
+        "setContinuation(J[Ljava/lang/Object;Ljdk/internal/vm/Continuation;)V" => continuations,
+    }
+    "jdk/internal/misc/Unsafe" {
+        "getUncompressedObject(J)Ljava/lang/Object;" => |cx: &mut Cx| refuse(cx, "Unsafe.getUncompressedObject"),
+        "writeback0(J)V" | "writebackPreSync0()V" | "writebackPostSync0()V" =>
+            |cx: &mut Cx| refuse(cx, "the write-back of cache lines"),
+    }
+}
+
+fn refuse(cx: &mut Cx, feature: &str) -> Result<Value> {
+    throw!(cx, UnsupportedOperationException, "Tenure does not implement {feature} yet")
+}
+
+/// For a refusal whose message the class library chooses, or drops.
+pub(super) fn warn(cx: &mut Cx, feature: &str) {
+    let _ = cx.blocking(|| writeln!(io::stderr(), "Tenure does not implement {feature} yet"));
+}
+
+fn load_agent(cx: &mut Cx) -> Result<Value> {
+    const AGENTS: &str = "agents (Launcher-Agent-Class)";
+    warn(cx, AGENTS);
+    refuse(cx, AGENTS)
+}
+
+fn class_data_sharing(cx: &mut Cx) -> Result<Value> {
+    refuse(cx, "class data sharing")
+}
+
+fn continuations(cx: &mut Cx) -> Result<Value> {
+    refuse(cx, "continuations")
+}

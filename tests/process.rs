@@ -1,0 +1,111 @@
+//! The VM as a process: signals, descriptors, and refusals that must not be crashes.
+
+mod support;
+
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStdout, Stdio};
+use std::sync::LazyLock;
+
+use support::{Project, Run};
+
+static PROGRAMS: LazyLock<Project> = LazyLock::new(|| Project::compiled_from("tests/process"));
+
+/// Runs `tenure` after `prepare`, which makes system calls only and gives the last one's result.
+fn run_after(prepare: fn() -> i32, words: &str) -> Run {
+    let mut command = PROGRAMS.command(words);
+    // SAFETY: system calls may be made between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || if prepare() == -1 { Err(io::Error::last_os_error()) } else { Ok(()) })
+    };
+    command.output().unwrap().into()
+}
+
+/// Starts `Stuck`, and sends it `SIGQUIT` once it is.
+fn quit_when_stuck(options: &str) -> (Child, io::Lines<BufReader<ChildStdout>>) {
+    let mut command = PROGRAMS.command(&format!("{options} Stuck"));
+    // SAFETY: `signal` may be called between `fork` and `exec`. A shell's background jobs ignore this one.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGQUIT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "stuck");
+    // SAFETY: the process is this test's child.
+    unsafe { libc::kill(child.id() as i32, libc::SIGQUIT) };
+    (child, lines)
+}
+
+#[test]
+fn sigquit_prints_a_thread_dump_and_the_program_goes_on() {
+    let (mut child, lines) = quit_when_stuck("");
+    let dump: Vec<_> = lines.map(Result::unwrap).take_while(|line| line != "Found 1 deadlock.").collect();
+    let dump = dump.join("\n");
+    for part in [
+        "Full thread dump Tenure",
+        "\n\"main\" #",
+        "daemon prio=5",
+        "waiting for monitor entry\n   java.lang.Thread.State: BLOCKED (on object monitor)\n\tat Stuck.lambda",
+        "(Stuck.java:9)\n\t- waiting to lock <0x",
+        "(Stuck.java:15)\n\t- locked <0x",
+        "> (a java.lang.Class for Stuck)",
+        "Unsafe.park(java.base@",
+        "/Native Method)\n\t- parking to wait for  <0x",
+        "which is held by \"first\"",
+        "which is held by \"second\"",
+    ] {
+        assert!(dump.contains(part), "no {part} in {dump}");
+    }
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn xrs_leaves_sigquit_alone() {
+    assert_eq!(quit_when_stuck("-Xrs").0.wait().unwrap().signal(), Some(libc::SIGQUIT));
+}
+
+#[test]
+fn the_soft_limit_on_open_files_is_raised() {
+    // SAFETY: the pointer is to a temporary.
+    let limit =
+        || unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: 100, rlim_max: 200 }) };
+    assert_eq!(run_after(limit, "Probe files").stdout, "200\n");
+    assert_eq!(run_after(limit, "-XX:-MaxFDLimit Probe files").stdout, "100\n");
+}
+
+#[test]
+fn a_write_to_a_closed_stdout_fails() {
+    // SAFETY: the child has no other owner of the descriptor.
+    assert_eq!(run_after(|| unsafe { libc::close(libc::STDOUT_FILENO) }, "Probe stdout").stderr, "true\n");
+}
+
+#[test]
+fn auto_box_cache_max_sizes_the_integer_cache() {
+    assert_eq!(PROGRAMS.stdout("Probe box"), "false false\n");
+    assert_eq!(PROGRAMS.stdout("-XX:AutoBoxCacheMax=2000 Probe box"), "true false\n");
+}
+
+#[test]
+fn a_launcher_agent_is_refused_by_name() {
+    let manifest = "Main-Class: Probe\nLauncher-Agent-Class: Probe\n";
+    let project = Project::with(&[("manifest", manifest)]);
+    project.stdout("-m jdk.jartool/sun.tools.jar.Main --create --file agent.jar --manifest manifest");
+    let run = project.run("-jar agent.jar");
+    assert!(run.status.code() == Some(1) && run.stderr.contains("does not implement agents"), "{run:?}");
+}
+
+#[test]
+fn the_natives_of_absent_features_throw() {
+    for (package, class, refusal) in [
+        ("jdk.internal.misc", "CDS", "dumpClassList: Tenure does not implement class data sharing yet"),
+        ("java.lang.invoke", "LambdaProxyClassArchive", "findFromArchive: Tenure does not implement"),
+        ("jdk.internal.vm", "VMSupport", "initAgentProperties: null"),
+    ] {
+        let thrown = PROGRAMS
+            .stdout(&format!("--add-opens java.base/{package}=ALL-UNNAMED Probe natives {package}.{class}"));
+        assert!(thrown.contains(refusal), "{thrown}");
+    }
+}
