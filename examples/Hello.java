@@ -1,4 +1,7 @@
-/** Says which VM it runs on, and whose class library that VM uses. */
+// Says which VM it runs on, and whose class library that VM uses.
+//
+//   tenure examples/Hello.java
+
 public class Hello {
     public static void main(String[] args) {
         System.out.println("Hello from " + System.getProperty("java.vm.name"));
