@@ -2,7 +2,7 @@
 
 use runtime::exceptions::backtrace::{self, BACKTRACE};
 use runtime::frames::Frame;
-use runtime::{Cx, Handle, KnownClass, KnownField, Object, Result, throw};
+use runtime::{Class, Cx, Handle, KnownClass, KnownField, Object, Result, throw};
 
 use crate::builtin::natives;
 
@@ -20,6 +20,7 @@ static CLASS_NAME: KnownField<Object> = KnownField::new(ELEMENT, "declaringClass
 static METHOD_NAME: KnownField<Object> = KnownField::new(ELEMENT, "methodName");
 static FILE_NAME: KnownField<Object> = KnownField::new(ELEMENT, "fileName");
 static LINE_NUMBER: KnownField<i32> = KnownField::new(ELEMENT, "lineNumber");
+static TEMPLATE: KnownField<Object> = KnownField::new("java/lang/Class", "traceElement");
 static NAME_OF_LOADER: KnownField<Object> = KnownField::new("java/lang/ClassLoader", "name");
 
 natives! {
@@ -58,28 +59,44 @@ pub(crate) fn new_array(cx: &mut Cx, frames: &[Frame]) -> Result<Handle> {
 
 /// Makes a `StackTraceElement` describe a frame whose class the caller keeps loaded.
 pub(crate) fn fill(cx: &mut Cx, element: Handle, Frame { method, bci }: Frame) -> Result<()> {
-    let class = method.holder;
+    let name = cx.intern_text(&method.name)?;
+    let template = template_of(cx, method.holder)?;
+    let (element, template) = (cx.get(element), cx.get(template));
+    for field in [&CLASS_OBJECT, &LOADER_NAME, &MODULE_NAME, &MODULE_VERSION, &CLASS_NAME, &FILE_NAME] {
+        element.set_ref(field, template.get_ref(field));
+    }
+    element.set_ref(&METHOD_NAME, cx.get(name));
+    let line = if method.flags.is_native() {
+        NATIVE_LINE
+    } else {
+        method.line_of(bci).map_or(UNKNOWN_LINE, i32::from)
+    };
+    element.set(&LINE_NUMBER, line);
+    Ok(())
+}
+
+/// An element with all that the frames of a class have in common. The class keeps it once it is made.
+fn template_of(cx: &mut Cx, class: Class) -> Result<Handle> {
+    if let Some(template) = class.mirror(cx).get_ref(&TEMPLATE) {
+        return Ok(cx.root(template));
+    }
+    let element_class = ELEMENT_CLASS.initialized(cx)?;
+    let template = cx.new_object(element_class)?;
     let (class_name, file) = (class.java_name(), class.body().source_file());
     let (module_name, module_version) = (class.module.name(), class.module.version());
     let texts = [
         (&CLASS_NAME, Some(&class_name[..])),
-        (&METHOD_NAME, Some(method.name.bytes())),
         (&FILE_NAME, file.as_deref()),
         (&MODULE_NAME, module_name.as_deref().map(str::as_bytes)),
         (&MODULE_VERSION, module_version.as_deref().map(str::as_bytes)),
     ];
     for (field, text) in texts {
         let string = text.map(|text| cx.intern_text(text)).transpose()?;
-        cx.get(element).set_ref(field, cx.get_nullable(string));
+        cx.get(template).set_ref(field, cx.get_nullable(string));
     }
-    let line = if method.flags.is_native() {
-        NATIVE_LINE
-    } else {
-        method.line_of(bci).map_or(UNKNOWN_LINE, i32::from)
-    };
-    let element = cx.get(element);
-    element.set(&LINE_NUMBER, line);
+    let element = cx.get(template);
     element.set_ref(&CLASS_OBJECT, class.mirror(cx));
     element.set_ref(&LOADER_NAME, class.loader.object(cx).and_then(|loader| loader.get_ref(&NAME_OF_LOADER)));
-    Ok(())
+    class.mirror(cx).set_ref(&TEMPLATE, element);
+    Ok(template)
 }

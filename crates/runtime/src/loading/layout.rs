@@ -25,6 +25,7 @@ const INJECTED: [(&str, &[(&str, &str)]); 5] = [
             ("retained", OBJECT),
             ("protectionDomain", OBJECT),
             ("signers", OBJECT),
+            ("traceElement", OBJECT),
         ],
     ),
     ("java/lang/ClassLoader", &[("id", "I"), ("retainedCount", "I"), ("retained", OBJECT)]),

@@ -181,6 +181,7 @@ impl<'a> Raw<'a> {
     }
 
     /// Whether this is where `field` lives: an instance of its holder, or for a static field the holder's mirror.
+    #[inline]
     pub fn holds(self, field: Field) -> bool {
         if field.is_static() {
             field.holder.mirror_cell().load(Ordering::Relaxed) == self.bits()
