@@ -62,8 +62,7 @@ impl Heap {
                 eden.zero(claimed.clone());
                 Some(claimed.start)
             }
-            // Emptying Eden for one such object would buy little time.
-            None if size > eden.committed().len() / 2 => self.allocate_old(size),
+            None if size > eden.committed().len() => self.allocate_old(size),
             None => None,
         }
     }
