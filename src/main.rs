@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use jdk::BootError;
 use options::{CommandLine, Exit};
 use runtime::threads::lifecycle;
-use runtime::{Compiler, Services, Vm, exceptions};
+use runtime::{Compiler, Services, Vm, exceptions, logging};
 
 #[global_allocator]
 static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
@@ -48,6 +48,7 @@ fn run(command_line: &'static CommandLine) -> ExitCode {
             Exit::initialization(trace.trim_end()).report()
         }
     };
+    logging::heap_at_exit();
     lifecycle::detach(cx);
     status
 }

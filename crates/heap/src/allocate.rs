@@ -3,7 +3,7 @@
 use os::KIB;
 
 use crate::object::Header;
-use crate::{Heap, OBJECT_ALIGNMENT, Tlab};
+use crate::{Heap, OBJECT_ALIGNMENT, Tlab, TlabStatistics};
 
 /// How much of a TLAB is zeroed at once. It leaves most of a first-level cache to the program.
 const ZEROING_CHUNK: usize = 16 * KIB;
@@ -29,6 +29,7 @@ impl Heap {
         }
         let address = if pretenured { self.allocate_old(size) } else { self.allocate_shared(size) }?;
         tlab.allocated_elsewhere += size as u64;
+        tlab.statistics.slow_allocations += 1;
         Some(address)
     }
 
@@ -49,6 +50,9 @@ impl Heap {
             tlab.next_size = (2 * wanted).min(eden.committed().len() / TLABS_PER_EDEN);
         }
         let Some(buffer) = (size <= wanted).then(|| eden.claim(size, wanted)).flatten() else { return false };
+        tlab.statistics.refills += 1;
+        tlab.statistics.claimed += buffer.len();
+        tlab.statistics.refill_waste += tlab.limit - tlab.top;
         Self::abandon(tlab);
         (tlab.start, tlab.top, tlab.end, tlab.limit) = (buffer.start, buffer.start, buffer.start, buffer.end);
         tlab.tolerable_waste = wanted / WASTE_FRACTION;
@@ -89,6 +93,7 @@ impl Heap {
     pub fn retire(&self, tlab: &mut Tlab) {
         // Each refill doubles the size, so a thread that does not use up its buffers drifts to small ones.
         tlab.next_size /= 4;
+        tlab.statistics = TlabStatistics::default();
         Self::abandon(tlab);
     }
 
@@ -99,6 +104,7 @@ impl Heap {
         *tlab = Tlab {
             next_size: tlab.next_size,
             allocated_elsewhere: tlab.allocated_bytes(),
+            statistics: tlab.statistics,
             ..Tlab::default()
         };
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::collect::Collector;
 use crate::space::walk;
 use crate::spaces::{GRANULE, Spaces};
-use crate::{Collection, Config, ObjectRef, ReferenceLayout, Statistics, Usage};
+use crate::{Collection, Config, Extent, ObjectRef, ReferenceLayout, Statistics, Survivors, Usage};
 
 const SMALLEST_HEAP: usize = 2 * MIB;
 
@@ -84,6 +84,13 @@ impl Heap {
         Usage { eden: spaces.eden.usage(), survivor: spaces.survivor().usage(), old: spaces.old.usage() }
     }
 
+    /// The addresses of Eden, the occupied survivor, the spare survivor and old.
+    pub fn extents(&self) -> [Extent; 4] {
+        let spaces = &self.spaces;
+        [&spaces.eden, spaces.survivor(), spaces.spare_survivor(), &spaces.old]
+            .map(|space| Extent { objects: space.objects(), committed: space.committed() })
+    }
+
     /// How many collections of this kind have run, and for how long.
     pub fn statistics(&self, kind: Collection) -> Statistics {
         self.statistics.lock()[kind as usize]
@@ -92,6 +99,11 @@ impl Heap {
     /// The age at which the next minor collection promotes.
     pub fn tenuring_threshold(&self) -> u8 {
         self.collector.lock().tenuring.threshold()
+    }
+
+    /// What the last minor collection left in the survivor space.
+    pub fn survivors(&self) -> Survivors {
+        self.collector.lock().tenuring.survivors
     }
 
     /// Visits every object in address order, dead ones included.

@@ -44,5 +44,6 @@ pub use heap::{Heap, HeapError};
 pub use host::{Collection, Host, Outcome, ReferenceLayout, Request};
 pub use object::*;
 pub use shape::{ReferenceRun, Shape, Strength};
-pub use tlab::Tlab;
-pub use usage::{SpaceUsage, Statistics, Usage};
+pub use tenuring::Survivors;
+pub use tlab::{Tlab, TlabStatistics};
+pub use usage::{Extent, SpaceUsage, Statistics, Usage};

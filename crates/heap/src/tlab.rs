@@ -21,6 +21,22 @@ pub struct Tlab {
     pub(crate) tolerable_waste: usize,
     /// What the thread has allocated outside this buffer.
     pub(crate) allocated_elsewhere: u64,
+    pub(crate) statistics: TlabStatistics,
+}
+
+/// How a thread has used its buffers since one was last retired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TlabStatistics {
+    /// The buffers that it took.
+    pub refills: usize,
+    /// Their bytes.
+    pub claimed: usize,
+    /// The bytes that were free in the buffers that it gave up.
+    pub refill_waste: usize,
+    /// The bytes that are free in its present buffer.
+    pub unused: usize,
+    /// The objects that it allocated outside a buffer.
+    pub slow_allocations: usize,
 }
 
 // Compiled code bumps these.
@@ -35,6 +51,11 @@ impl Tlab {
             self.top = address + size;
             address
         })
+    }
+
+    /// How the thread has used its buffers.
+    pub fn statistics(&self) -> TlabStatistics {
+        TlabStatistics { unused: self.limit - self.top, ..self.statistics }
     }
 
     /// All that the thread has allocated so far, other than by `Heap::allocate_old`.

@@ -1,5 +1,6 @@
 //! The figures that the heap reports.
 
+use std::ops::Range;
 use std::time::Duration;
 
 /// The bytes of one space: `used <= committed <= max`.
@@ -11,6 +12,15 @@ pub struct SpaceUsage {
     pub committed: usize,
     /// The limit. Old's rises, and young's fall, while the live data nearly fills old.
     pub max: usize,
+}
+
+/// The addresses of one space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extent {
+    /// Those in use.
+    pub objects: Range<usize>,
+    /// Those usable without growing.
+    pub committed: Range<usize>,
 }
 
 /// The bytes of the heap. As on HotSpot, the survivor that is kept empty is not counted.

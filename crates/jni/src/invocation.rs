@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK};
+use runtime::logging::Stream;
 use runtime::threads::{java_thread, lifecycle};
 use runtime::{Cx, Global, Handle, KnownClass, KnownMethod, Result, Thread, Vm, args, names};
 
@@ -156,9 +157,9 @@ pub(crate) extern "C" fn destroy(_: JavaVm) -> i32 {
 }
 
 fn refuse_embedding(function: &str) -> i32 {
-    eprintln!(
-        "Tenure does not support {function}: its own launcher starts and ends the one VM of a process."
-    );
+    Stream::Stderr.print(format_args!(
+        "Tenure does not support {function}: its own launcher starts and ends the one VM of a process.\n"
+    ));
     JNI_ERR
 }
 

@@ -1,6 +1,8 @@
 //! What the command line asks the VM to do once it has started.
 
 use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
 
 /// The VM's task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,4 +54,15 @@ pub enum Stream {
     Stdout,
     /// Standard error.
     Stderr,
+}
+
+impl Stream {
+    /// Writes `text` in one piece. Where `print!` would panic, as on a closed pipe, it drops the text.
+    pub fn print(self, text: impl Display) {
+        let text = text.to_string();
+        let _ = match self {
+            Self::Stdout => io::stdout().write_all(text.as_bytes()),
+            Self::Stderr => io::stderr().write_all(text.as_bytes()),
+        };
+    }
 }

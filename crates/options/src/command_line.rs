@@ -2,10 +2,10 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::launcher::{self, Launch};
+use crate::logging::Logging;
 use crate::text::concat;
 use crate::{Action, Assertions, Exit, Flags, Jdk, Properties, Stream, vm_options};
 
@@ -22,6 +22,8 @@ pub struct CommandLine {
     /// Every `-D`, and what the JDK expects the VM to derive from options: `java.home`, the class, library
     /// and boot paths, `sun.java.*` and `jdk.module.*`. The VM adds its own `java.vm.*`.
     pub properties: Properties,
+    /// `-Xlog`, and the older options that stand for it.
+    pub logging: Logging,
     /// `-ea` and its kin.
     pub assertions: Assertions,
     /// `-Xbootclasspath/a`: directories and jars that the boot loader searches after the JDK.
@@ -56,8 +58,7 @@ impl CommandLine {
     pub fn from_process() -> Result<Self, Exit> {
         let mut notices = String::new();
         let result = Self::parse(env::args_os().skip(1), &|name| env::var_os(name), &mut notices);
-        // A closed stderr is no reason not to run.
-        let _ = io::stderr().write_all(notices.as_bytes());
+        Stream::Stderr.print(notices);
         result
     }
 
@@ -73,6 +74,7 @@ impl CommandLine {
             flags: Flags::default(),
             properties: default_properties(&jdk, environment),
             jdk,
+            logging: Logging::default(),
             assertions: Assertions::default(),
             boot_class_path_append: Vec::new(),
             patched_modules: Vec::new(),

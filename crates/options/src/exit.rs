@@ -1,7 +1,6 @@
 //! Ending without starting the VM.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::{Stream, help};
@@ -60,8 +59,8 @@ impl Exit {
     /// Prints both texts and gives the status.
     pub fn report(&self) -> ExitCode {
         // A closed pipe, as in `tenure --help | head`, must not change the status.
-        let _ = io::stdout().write_all(self.stdout.as_bytes());
-        let _ = io::stderr().write_all(self.stderr.as_bytes());
+        Stream::Stdout.print(&self.stdout);
+        Stream::Stderr.print(&self.stderr);
         self.status.into()
     }
 }

@@ -28,6 +28,7 @@ or 25. It takes the options of `java`.
   -Xss<size>                a thread's stack
   -verbose:class, -verbose:gc
                             log classes loaded, or collections
+  -Xlog:<selections>        log in detail; -Xlog:help says how
   @<file>                   read more arguments from a file
 
   --version                 print the version; --show-version goes on to run

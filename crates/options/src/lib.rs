@@ -15,6 +15,7 @@ mod flags;
 mod help;
 mod jdk;
 mod launcher;
+pub mod logging;
 mod properties;
 mod text;
 mod vm_options;

@@ -7,9 +7,7 @@ use std::{env, fs};
 
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
-use crate::{
-    Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, Toggle, help, words,
-};
+use crate::{Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, help, words};
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
 const MAX_STACK_SIZE: usize = 1024 * MIB;
@@ -60,6 +58,7 @@ pub(crate) fn apply(
     for option in &options {
         reader.read(option)?;
     }
+    line.logging.settle(&mut line.flags);
 
     let from_launcher = |option: &OsString| {
         ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"]
@@ -118,6 +117,9 @@ impl Reader<'_> {
         if let Some(definition) = option.after("-D") {
             let (key, value) = definition.cut(b'=');
             return self.define(key, value.unwrap_or_default());
+        }
+        if self.line.logging.read(option)? {
+            return Ok(());
         }
         if let Some(path) = option.after("-Xbootclasspath/a:") {
             self.line.properties.extend_path("jdk.boot.class.path.append", path);
@@ -236,8 +238,6 @@ impl Reader<'_> {
             }
             ("-Xbatch", "") => flags.background_compilation = false,
             ("-Xrs", "") => flags.reduce_signal_usage = true,
-            ("-verbose", "" | "class") => flags.trace_class_loading = Toggle::new(true),
-            ("-verbose", "gc") => flags.print_gc = Toggle::new(true),
             ("--enable-preview", "") => line.enable_preview = true,
             ("--finalization", state @ ("enabled" | "disabled")) => line.finalization = state == "enabled",
             ("--finalization", state) => {
@@ -266,10 +266,9 @@ impl Reader<'_> {
             }
             ("-Xshare", "auto" | "on" | "off")
             | ("-Xcheck", "jni")
-            | ("-Xlog", "disable" | "async")
             | ("-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "")
             | ("--illegal-access", _) => {}
-            ("-Xlog" | "-Xloggc" | "-verbose" | "-splash", _) => self.warn_not_implemented(option),
+            ("-verbose" | "-splash", _) => self.warn_not_implemented(option),
             _ if self.lenient => {}
             _ => return Err(Exit::vm_option(format_args!("Unrecognized option: {option}"))),
         }

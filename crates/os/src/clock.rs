@@ -1,5 +1,7 @@
 //! The system's clocks.
 
+use std::ffi::CString;
+use std::mem::MaybeUninit;
 use std::time::Duration;
 
 /// The time since some fixed moment. It never goes back.
@@ -16,14 +18,32 @@ pub fn since_epoch() -> Duration {
 
 /// The local date and time, as in `2031-07-04 13:05:59`.
 pub fn local_time() -> String {
-    let now = since_epoch().as_secs() as libc::time_t;
-    // SAFETY: zero is a valid `tm`, and both pointers are to locals.
-    let libc::tm { tm_year, tm_mon, tm_mday, tm_hour, tm_min, tm_sec, .. } = unsafe {
-        let mut time = std::mem::zeroed();
-        libc::localtime_r(&now, &mut time);
-        time
+    format_date(since_epoch(), Zone::Local, "%Y-%m-%d %H:%M:%S")
+}
+
+/// A time zone.
+#[derive(Clone, Copy, Debug)]
+pub enum Zone {
+    /// The one that `TZ` or the system names.
+    Local,
+    /// UTC.
+    Utc,
+}
+
+/// A time [since the epoch](since_epoch) as a date, by a short `strftime` pattern.
+pub fn format_date(time: Duration, zone: Zone, pattern: &str) -> String {
+    let pattern = CString::new(pattern).expect("a pattern has no NUL");
+    let split = match zone {
+        Zone::Local => libc::localtime_r,
+        Zone::Utc => libc::gmtime_r,
     };
-    format!("{}-{:02}-{tm_mday:02} {tm_hour:02}:{tm_min:02}:{tm_sec:02}", tm_year + 1900, tm_mon + 1)
+    let (mut date, mut text) = (MaybeUninit::zeroed(), [0_u8; 64]);
+    // SAFETY: `date` is writable and valid even as zeros, and `text` is writable for the length given.
+    let length = unsafe {
+        split(&(time.as_secs() as libc::time_t), date.as_mut_ptr());
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), pattern.as_ptr(), date.as_ptr())
+    };
+    String::from_utf8_lossy(&text[..length]).into_owned()
 }
 
 /// The processor time of one thread, which any thread may read.

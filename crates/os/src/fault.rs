@@ -60,8 +60,7 @@ pub fn survive_failed_writes() {
 /// Makes the calling thread the one that ends the process. Any other thread that tries waits for that end, and
 /// a second try by the same thread, whose report must have failed, aborts.
 pub fn begin_dying() {
-    // SAFETY: the call has no preconditions.
-    let me = unsafe { libc::gettid() };
+    let me = crate::identity::thread_id();
     match DYING_THREAD.compare_exchange(0, me, SeqCst, SeqCst) {
         Ok(_) => {}
         Err(thread) if thread == me => process::abort(),

@@ -7,6 +7,7 @@ pub mod cpu;
 pub mod descriptors;
 pub mod fault;
 pub mod futex;
+pub mod identity;
 pub mod layout;
 pub mod machine;
 mod prefetch;

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
-use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request};
-use os::{MIB, futex};
+use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request, TlabStatistics};
+use os::futex;
 
 use crate::loading::unloading;
+use crate::logging::gc::PauseLog;
 use crate::objects::allocation::Generation;
 use crate::objects::{self, string_table};
 use crate::statistics::Pools;
@@ -103,10 +104,12 @@ fn is_stress_due(cx: &Cx) -> bool {
 fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) -> Outcome {
     let vm = vm();
     let (start, before) = (vm.uptime(), Pools::sample());
+    let log = PauseLog::new(COLLECTIONS.fetch_add(1, Relaxed), cause, world);
     world.retire_tlabs();
     monitors::deflate_idle(cx, world);
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
+    log.started(outcome.kind, start);
     string_table::follow_promotions();
     if outcome.kind == Collection::Full {
         unloading::unload_dead_classes(cx, world);
@@ -119,13 +122,11 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     if has_pending_references() {
         futex::wake_all(&PENDING_REFERENCES);
     }
-    let number = COLLECTIONS.fetch_add(1, Relaxed);
-    if vm.flags.print_gc.get() {
-        log(number, &outcome, cause);
-    }
     let (kind, end, after) = (outcome.kind, vm.uptime(), Pools::sample());
     let number = vm.heap.statistics(kind).count;
-    collections::publish(&Report { kind, number, cause, start, end, before, after });
+    let report = Report { kind, number, cause, start, end, before, after };
+    log.ended(&report);
+    collections::publish(&report);
     outcome
 }
 
@@ -137,6 +138,11 @@ impl Stopped<'_> {
         }
     }
 
+    pub(crate) fn tlab_statistics(&self) -> impl Iterator<Item = TlabStatistics> {
+        // SAFETY: the thread is stopped, or is this one.
+        self.threads().iter().map(|thread| unsafe { &*thread.tlab.get() }.statistics())
+    }
+
     /// Visits every object in the heap, even those that the next collection will find dead.
     pub fn for_each_object<'a>(&self, cx: &'a Cx, mut visit: impl FnMut(Raw<'a>)) {
         self.retire_tlabs();
@@ -144,16 +150,6 @@ impl Stopped<'_> {
         // minor collection takes all of old to be alive.
         unsafe { vm().heap.for_each_object(|object| cx.raw(object.bits()).into_iter().for_each(&mut visit)) }
     }
-}
-
-fn log(number: u32, outcome: &Outcome, cause: &str) {
-    let kind = if outcome.kind == Collection::Full { "Full" } else { "Young" };
-    let [before, after, committed] =
-        [outcome.used_before, outcome.used_after, vm().heap.usage().committed()].map(|bytes| bytes / MIB);
-    let (now, pause) = (vm().uptime().as_secs_f64(), outcome.pause.as_secs_f64() * 1e3);
-    println!(
-        "[{now:.3}s][info][gc] GC({number}) Pause {kind} ({cause}) {before}M->{after}M({committed}M) {pause:.3}ms"
-    );
 }
 
 /// Whether any reference waits for the Reference Handler thread.

@@ -19,6 +19,7 @@ pub mod exceptions;
 pub mod frames;
 pub mod linking;
 pub mod loading;
+pub mod logging;
 pub mod metaspace;
 pub mod modules;
 pub mod monitors;

@@ -1,5 +1,6 @@
 //! The one virtual machine of the process.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -7,6 +8,7 @@ use heap::Heap;
 use options::{CommandLine, Flags};
 
 use crate::loading::{self, BootSource, CoreClasses};
+use crate::logging::{self, Log};
 use crate::metaspace::Metaspace;
 use crate::metaspace::mirror_table::MirrorTable;
 use crate::threads::{ThreadList, lifecycle};
@@ -36,6 +38,9 @@ pub enum StartError {
     /// The JDK's `lib/modules` is missing or damaged.
     #[error("cannot read the JDK's class library: {0}")]
     Image(#[from] std::io::Error),
+    /// A file that `-Xlog` names cannot be written.
+    #[error("Error opening log file '{0}': {1}")]
+    Log(PathBuf, std::io::Error),
     /// The first classes threw an exception.
     #[error("{0}")]
     Thrown(String),
@@ -47,6 +52,8 @@ pub struct Vm {
     pub command_line: &'static CommandLine,
     /// The command line's flags.
     pub flags: &'static Flags,
+    /// The outputs of `-Xlog`.
+    pub log: Log,
     /// The Java heap.
     pub heap: Heap,
     /// The memory of classes.
@@ -89,6 +96,7 @@ impl Vm {
             flags,
             start_time: SystemTime::now(),
             started: Instant::now(),
+            log: Log::open(command_line)?,
             heap: Heap::new(ergonomics::heap_config(flags))?,
             metaspace: Metaspace::new()?,
             boot_source: BootSource::open(command_line)?,
@@ -101,6 +109,7 @@ impl Vm {
             collectable: OnceLock::new(),
         };
         assert!(VM.set(vm).is_ok(), "a process has one VM");
+        logging::gc::heap_at_start();
         let cx = lifecycle::attach();
         let started = cx.scope(|cx| {
             loading::genesis(cx)?;

@@ -2,6 +2,7 @@
 
 use options::Directive;
 use runtime::loading::{self, Definition, Hidden, Loader};
+use runtime::logging::{Level, TagSet};
 use runtime::{Class, Cx, Handle, KnownClass, KnownField, Object, Raw, Result, throw, vm};
 
 use crate::builtin::{natives, nothing};
@@ -60,7 +61,7 @@ fn define_for_lookup(
         privileged: has(OBEY_ANNOTATIONS),
         class_data,
     });
-    let source = vm().flags.trace_class_loading.get().then(|| lookup.to_string());
+    let source = is_source_logged().then(|| lookup.to_string());
     let request = Definition { loader, protection_domain, hidden, ..Definition::of(&bytes) };
     let class = define(cx, request, name, source)?;
     if initialize { class.initialize(cx) } else { class.link(cx) }.map(|()| class)
@@ -112,8 +113,12 @@ fn define(
     loading::define(cx, &Definition { name: name.as_deref(), source: source.as_deref(), ..request })
 }
 
+fn is_source_logged() -> bool {
+    vm().log.shows(TagSet::ClassLoad, Level::Info)
+}
+
 fn source_for_log(cx: &Cx, source: Option<Handle>) -> Option<String> {
-    cx.get_nullable(source).filter(|_| vm().flags.trace_class_loading.get()).map(Raw::to_rust_string)
+    cx.get_nullable(source).filter(|_| is_source_logged()).map(Raw::to_rust_string)
 }
 
 /// The array may move while supertypes are loaded, so a definition works on a copy.

@@ -30,6 +30,7 @@ fn gc(cx: &mut Cx) {
 }
 
 fn halt(cx: &mut Cx, status: i32) {
+    runtime::logging::heap_at_exit();
     // A native library's exit handler may wait for a thread that is collecting.
     cx.blocking(|| std::process::exit(status))
 }

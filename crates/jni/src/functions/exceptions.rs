@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use jni_sys::JNI_OK;
+use runtime::logging::Stream;
 use runtime::names;
 use runtime::threads::java_thread;
 
@@ -35,10 +36,10 @@ pub extern "C" fn is_pending(env: Env) -> Boolean {
 pub extern "C" fn describe(env: Env) {
     env.visit(|cx| {
         if cx.exception().is_some() {
-            eprint!(
+            Stream::Stderr.print(format_args!(
                 "Exception in thread \"{}\" ",
                 cx.java_thread().map(java_thread::name).unwrap_or_default()
-            );
+            ));
             cx.scope(|cx| cx.print_exception());
         }
     });
@@ -49,10 +50,10 @@ pub extern "C" fn clear(env: Env) {
 }
 
 pub extern "C" fn fatal_error(env: Env, message: Text) -> ! {
-    println!("FATAL ERROR in native method: {}", names::text(message.bytes()));
+    Stream::Stdout.print(format_args!("FATAL ERROR in native method: {}\n", names::text(message.bytes())));
     env.visit(|cx| {
         cx.walk_stack(|frame| {
-            println!("\tat {frame}");
+            Stream::Stdout.print(format_args!("\tat {frame}\n"));
             ControlFlow::Continue(())
         });
     });

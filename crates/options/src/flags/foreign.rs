@@ -177,7 +177,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         ExtendedDTraceProbes HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
         LogCompilation LogVMOutput ManagementServer NeverTenure PerfDataSaveToFile PrintAssembly
         PrintClassHistogram PrintCodeCache PrintCodeCacheOnCompilation PrintConcurrentLocks
-        PrintExtendedThreadInfo PrintFlagsInitial PrintFlagsRanges PrintGCDetails PrintHeapAtSIGBREAK
+        PrintExtendedThreadInfo PrintFlagsInitial PrintFlagsRanges PrintHeapAtSIGBREAK
         PrintInlining PrintSharedArchiveAndExit PrintSharedDictionary PrintTieredEvents PrintVMOptions
         RegisterFinalizersAtInit SafepointTimeout ShowHiddenFrames StackTraceInThrowable
         StartAttachListener SuppressFatalErrorMessage",

@@ -103,7 +103,11 @@ flags! {
     WritePerfMap as write_perf_map: bool = false;
     /// Print a line for each collection (-verbose:gc).
     PrintGC as print_gc: Toggle = Toggle::new(false);
-    /// Print a line for each class loaded (-verbose:class).
+    /// Print the spaces at each collection and at the end (-Xlog:gc*).
+    PrintGCDetails as print_gc_details: bool = false;
+    /// Print the survivors' ages at each young collection (-Xlog:gc+age=trace).
+    PrintTenuringDistribution as print_tenuring_distribution: bool = false;
+    /// Print a line for each class loaded or unloaded (-verbose:class).
     TraceClassLoading as trace_class_loading: Toggle = Toggle::new(false);
     /// At start, print every flag with its value and where that comes from.
     PrintFlagsFinal as print_flags_final: bool = false;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::{Once, OnceLock};
 
 use super::{MESSAGE, Result, Thrown, backtrace, kinds};
+use crate::logging::{self, Stream};
 use crate::{Cx, Global, Handle, KnownClass, vm};
 
 /// What is thrown when not even an error without a stack trace can be allocated.
@@ -54,10 +55,10 @@ pub fn out_of_memory(cx: &mut Cx, message: &str) -> Thrown {
     }
     if vm().flags.heap_dump_on_out_of_memory_error.get() {
         static WARNED: Once = Once::new();
-        WARNED.call_once(|| eprintln!("Tenure warning: {message}: heap dumps are not implemented yet"));
+        WARNED.call_once(|| logging::warn(format_args!("{message}: heap dumps are not implemented yet")));
     }
     if vm().flags.exit_on_out_of_memory_error {
-        eprintln!("Terminating due to java.lang.OutOfMemoryError: {message}");
+        Stream::Stderr.print(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}\n"));
         cx.blocking(|| std::process::exit(3));
     }
     let thrown = cx.throw_made(|cx| with_trace(cx, &kinds::OutOfMemoryError, Some(message)));

@@ -9,6 +9,7 @@ pub(crate) use errors::{is_preallocated, preallocate};
 pub use errors::{out_of_memory, stack_overflow};
 pub use runtime_checks::*;
 
+use crate::logging::Stream;
 use crate::{Class, Cx, Handle, KnownClass, KnownField, KnownMethod, Object, Raw, args, vm};
 
 pub(crate) const THROWABLE: &str = "java/lang/Throwable";
@@ -126,7 +127,7 @@ impl Cx {
         {
             // Early in the boot there is no `System.err` to print to.
             self.take_exception();
-            eprint!("{}", backtrace::describe(self.get(exception)));
+            Stream::Stderr.print(backtrace::describe(self.get(exception)));
         }
     }
 }

@@ -8,6 +8,7 @@ use super::build::{self, Blueprint};
 use super::loader::{self, Loader};
 use super::supertypes::{self, Direct};
 use crate::exceptions::kinds;
+use crate::logging::log;
 use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
 use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
@@ -98,8 +99,8 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         Some(hidden) => finish_hidden(cx, class, hidden).map(|()| class)?,
         None => loader.record(cx, class)?,
     };
-    if vm().flags.trace_class_loading.get() && recorded == class {
-        println!("[info][class,load] {class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__"));
+    if recorded == class {
+        log!(Info, ClassLoad, "{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__"));
     }
     Ok((recorded, recorded == class))
 }

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::{Loader, constraints};
+use crate::logging::log;
 use crate::metaspace::{ClassTraits, limits};
 use crate::objects::update_atomic;
 use crate::threads::Stopped;
@@ -65,6 +66,9 @@ pub(crate) fn unload_dead_classes(cx: &Cx, world: &Stopped<'_>) {
     let mut arenas = Vec::new();
     for class in classes {
         statistics::classes::count_unloaded(class);
+        if !class.is_array() {
+            log!(Info, ClassUnload, "unloading class {class} {:#018x}", class.address());
+        }
         class.direct_supertypes().for_each(|supertype| supertype.forget_subtype(class));
         vm.mirrors.release(class.shape.mirror_slot);
         arenas.extend(class.traits.contains(ClassTraits::OWNS_ARENA).then_some(class.arena));

@@ -7,6 +7,7 @@ use os::futex;
 
 use super::java_thread::{self, Status};
 use super::{Cx, Thread, safepoint, stack};
+use crate::logging::Stream;
 use crate::registry::Registry;
 use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
 
@@ -159,7 +160,9 @@ pub fn end(cx: &mut Cx) {
     {
         let class = cx.take_exception().map(|second| cx.get(second).class().to_string()).unwrap_or_default();
         let name = java_thread::name(cx.get(thread));
-        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        Stream::Stderr.print(format_args!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
+        ));
     }
     if EXIT.call(cx, args![thread]).is_err() {
         cx.take_exception();
