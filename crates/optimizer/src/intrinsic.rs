@@ -179,6 +179,12 @@ fn kernel(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
         ("java/math/BigInteger", "implSquareToLen", "([II[II)[I") => Kernel::Square,
         ("java/math/BigInteger", "implMontgomeryMultiply", "([I[I[IIJ[I)[I") => Kernel::MontgomeryMultiply,
         ("java/math/BigInteger", "implMontgomerySquare", "([I[IIJ[I)[I") => Kernel::MontgomerySquare,
+        ("java/util/DualPivotQuicksort", "sort", "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V") => {
+            Kernel::SortInts
+        }
+        ("java/util/DualPivotQuicksort", "sort", "(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V") => {
+            Kernel::SortLongs
+        }
         _ => return None,
     })
 }

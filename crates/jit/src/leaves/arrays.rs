@@ -5,6 +5,10 @@ use std::{ptr, slice};
 use heap::{ARRAY_DATA_OFFSET, HEADER_SIZE};
 use runtime::Raw;
 use runtime::metaspace::ClassKind;
+use runtime::objects::Primitive;
+use smallvec::SmallVec;
+
+use super::{kernel, range};
 
 /// How many elements are tested at once before looking for the one that stopped a scan.
 const CHUNK: usize = 16;
@@ -148,6 +152,27 @@ pub unsafe extern "C" fn hash<T: Copy + Into<i32>>(
 ) -> i32 {
     // SAFETY: the caller's contract.
     polynomial_hash(unsafe { elements::<T>(array, start, length) }, initial)
+}
+
+/// Sorts a range, unless it is part of a parallel sort. The library splits up a range that is too long
+/// to hold up a safepoint for, and comes back here with the parts.
+pub extern "C" fn sort<T: Primitive + Ord>(
+    parallel_sorter: Option<Raw<'_>>,
+    array: Option<Raw<'_>>,
+    _depth: i32,
+    start: i32,
+    end: i32,
+) -> i64 {
+    const MAX_LENGTH: i32 = 1 << 16;
+    kernel(|| {
+        let length =
+            end.checked_sub(start).filter(|&length| length <= MAX_LENGTH && parallel_sorter.is_none())?;
+        // Rust's sort relies on the elements holding still, which a Java array does not promise.
+        let mut copy = SmallVec::<[T; 64]>::from_slice(range(array, start, length)?);
+        copy.sort_unstable();
+        array?.write_elements(start as usize, &copy);
+        Some(0)
+    })
 }
 
 /// Taking several elements at a step shortens the chain of dependent multiplications.

@@ -55,6 +55,8 @@ pub fn address(leaf: Leaf) -> usize {
         Leaf::Kernel(Kernel::Square) => big_integers::square as *const (),
         Leaf::Kernel(Kernel::MontgomeryMultiply) => big_integers::montgomery_multiply as *const (),
         Leaf::Kernel(Kernel::MontgomerySquare) => big_integers::montgomery_square as *const (),
+        Leaf::Kernel(Kernel::SortInts) => arrays::sort::<i32> as *const (),
+        Leaf::Kernel(Kernel::SortLongs) => arrays::sort::<i64> as *const (),
     };
     function as usize
 }

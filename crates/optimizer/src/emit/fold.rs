@@ -154,6 +154,9 @@ impl Emitter<'_> {
                 let (of_a, of_b) = (self.stamp(a), self.stamp(b));
                 if let Some(holds) = decide_by_range(cond, of_a, of_b) {
                     holds
+                } else if cond == Cond::Below && of_b.min >= 0 && self.is_masked_by_predecessor(a, b) {
+                    let zero = self.int(0);
+                    return Some(self.emit(Op::Compare(Cond::Lt), Type::Int, &[zero, b]));
                 } else if cond == Cond::Eq && of_a.is_boolean() && of_b.min == of_b.max {
                     return Some(self.binary_with(Binary::Xor, a, 1 - of_b.min));
                 } else {
@@ -164,6 +167,17 @@ impl Emitter<'_> {
             }
         };
         Some(self.int(holds.into()))
+    }
+
+    /// Whether `index` is `x & (length - 1)`, as in a hash table: it is in range unless `length` is zero.
+    fn is_masked_by_predecessor(&self, index: Value, length: Value) -> bool {
+        let is_predecessor = |&mask: &Value| {
+            let mask = &self.graph[mask];
+            mask.op == Op::Binary(Binary::Add)
+                && mask.args[0] == length
+                && self.graph.as_int(mask.args[1]) == Some(-1)
+        };
+        self.graph[index].op == Op::Binary(Binary::And) && self.graph[index].args.iter().any(is_predecessor)
     }
 
     /// `a == b`, for references.

@@ -90,6 +90,8 @@ pub enum Kernel {
     Square,
     MontgomeryMultiply,
     MontgomerySquare,
+    SortInts,
+    SortLongs,
 }
 
 /// What a leaf function does to the heap.

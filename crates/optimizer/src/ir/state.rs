@@ -118,6 +118,8 @@ pub enum Reason {
     Intrinsic,
     /// A check that was moved out of a loop failed. The site is the loop's header.
     LoopPredicate,
+    /// Likewise, for a bet on the profile. Those fail more often, and should not cost a loop the others.
+    LoopProfile,
     /// An exception reached a state marked [`FrameState::catches`]. No guard has this reason: the VM
     /// records it for every frame of that state.
     Exception,

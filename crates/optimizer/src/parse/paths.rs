@@ -172,10 +172,18 @@ impl Parser<'_, '_> {
         }
         let block = self.e.block();
         let phi = self.e.graph.append(block, Op::Phi, self.e.graph[inputs[0]].ty, inputs, None);
-        let stamps = (0..inputs.len()).map(|n| self.e.stamp_in(inputs[n], self.e.graph[block].preds[n]));
+        self.declare_phi(block, phi);
+        phi
+    }
+
+    /// Gives a phi whatever holds for each of its inputs at the end of that input's block.
+    fn declare_phi(&mut self, block: Block, phi: Value) {
+        let stamps = (0..self.e.graph[phi].args.len()).filter_map(|n| {
+            let (input, pred) = (self.e.graph[phi].args[n], self.e.graph[block].preds[n]);
+            (input != phi).then(|| self.e.stamp_in(input, pred))
+        });
         let stamp = stamps.reduce(Stamp::union).expect("there is an input");
         self.e.declare(phi, stamp);
-        phi
     }
 
     /// Joins the exits and gives their result. If there are none, the path has ended.
@@ -260,6 +268,10 @@ impl Parser<'_, '_> {
                 self.open_loop(assigned);
             }
             contain(self.parse_node())?;
+        }
+        // This is too late for parsing, but simplification uses it.
+        for LoopHeader { block, .. } in std::mem::take(&mut self.scope.loops) {
+            self.e.graph[block].phis.clone().into_iter().for_each(|phi| self.declare_phi(block, phi));
         }
         let (mut returns, throws) =
             (std::mem::take(&mut self.scope.returns), std::mem::take(&mut self.scope.throws));

@@ -38,14 +38,14 @@ pub(super) fn run(e: &mut Emitter) -> bool {
     for current in &loops {
         let is_innermost =
             loops.iter().all(|other| other.header == current.header || !current.contains(other.header));
-        let exit = predicate_exit(e, current);
+        let Some(state) = entry_state(&mut e.graph, current) else { continue };
         let mut hoister = Hoister {
             e,
             dominators: &dominators,
             of: current,
             homes: &mut homes,
             pinned: Vec::new(),
-            exit,
+            state,
             is_bounded: false,
         };
         hoister.hoist_invariants();
@@ -58,20 +58,15 @@ pub(super) fn run(e: &mut Emitter) -> bool {
     !loops.is_empty()
 }
 
-/// Where a loop's predicates resume and what they blame, unless it is to have none.
-fn predicate_exit(e: &mut Emitter, of: &Loop) -> Option<(StateId, Site)> {
-    let graph = &mut e.graph;
+/// The frame state at the entry to a loop, where its predicates resume.
+fn entry_state(graph: &mut Graph, of: &Loop) -> Option<StateId> {
     let poll = graph[of.header].insts.first().filter(|&&first| graph[first].op == Op::Poll)?;
     let mut state = graph[graph[*poll].state?].clone();
-    if e.world.history_of(state.method).traps.contains(&(state.bci, Reason::LoopPredicate)) {
-        return None;
-    }
     let on_entry: Vec<_> = graph.phi_arguments(of.preheader, of.header).collect();
     state.map_values(|value| {
         graph[of.header].phis.iter().position(|&phi| phi == value).map_or(value, |n| on_entry[n])
     });
-    let site = Site { method: state.method, bci: state.bci as u16, reason: Reason::LoopPredicate };
-    Some((graph.add_state(state), site))
+    Some(graph.add_state(state))
 }
 
 struct Hoister<'a, 'w> {
@@ -81,7 +76,7 @@ struct Hoister<'a, 'w> {
     /// The block of each value; the entry block for those that belong to none.
     homes: &'a mut Vec<Block>,
     pinned: Vec<Value>,
-    exit: Option<(StateId, Site)>,
+    state: StateId,
     /// Whether a predicate already keeps the counter from overflowing.
     is_bounded: bool,
 }
@@ -109,10 +104,22 @@ impl Hoister<'_, '_> {
         self.place(value)
     }
 
-    fn predicate(&mut self, condition: Value, expect: bool) {
-        let (state, site) = self.exit.expect("the loop may have predicates");
-        let guard = self.e.graph.add_inst(Op::Guard { expect, site }, Type::Void, &[condition], Some(state));
+    /// Whether the loop may have predicates of this kind.
+    fn allows(&mut self, reason: Reason) -> bool {
+        let state = &self.e.graph[self.state];
+        !self.e.world.history_of(state.method).traps.contains(&(state.bci, reason))
+    }
+
+    fn guard(&mut self, condition: Value, expect: bool, reason: Reason) {
+        let state = &self.e.graph[self.state];
+        let site = Site { method: state.method, bci: state.bci as u16, reason };
+        let guard =
+            self.e.graph.add_inst(Op::Guard { expect, site }, Type::Void, &[condition], Some(self.state));
         self.place(guard);
+    }
+
+    fn predicate(&mut self, condition: Value) {
+        self.guard(condition, true, Reason::LoopPredicate);
     }
 
     fn hoist_invariants(&mut self) {
@@ -153,21 +160,21 @@ impl Hoister<'_, '_> {
         if !inst.args.iter().all(|&arg| self.is_invariant(arg)) {
             return false;
         }
-        let (op, args) = (inst.op, inst.args.clone());
+        let (op, ty, args) = (inst.op, inst.ty, inst.args.clone());
         let is_safe = !args.iter().any(|arg| self.pinned.contains(arg));
         let moves = match op {
-            Op::Guard { expect, .. } if self.exit.is_some() => {
-                self.predicate(args[0], expect);
-                return true;
+            Op::Guard { expect, site } => {
+                let is_bet =
+                    matches!(site.reason, Reason::TypeProfile | Reason::UntakenBranch | Reason::LoopProfile);
+                let reason = if is_bet { Reason::LoopProfile } else { Reason::LoopPredicate };
+                return self.allows(reason).then(|| self.guard(args[0], expect, reason)).is_some();
             }
-            Op::Binary(Binary::Div | Binary::Rem) => {
-                inst.ty.is_float() || self.e.graph[args[1]].op.is_floating()
-            }
+            Op::Binary(Binary::Div | Binary::Rem) => ty.is_float() || self.e.graph[args[1]].op.is_floating(),
             Op::Load(access) => {
                 let is_constant = matches!(access.order, Order::Plain | Order::Immutable)
                     && !self.of.effects.may_change(access);
-                let can_check =
-                    access.place != Place::Raw && (access.place != Place::Element || self.exit.is_some());
+                let can_check = access.place != Place::Raw
+                    && (access.place != Place::Element || self.allows(Reason::LoopPredicate));
                 is_safe && is_constant && can_check
             }
             Op::ClassOf | Op::ArrayLength | Op::IsSubtype(_) | Op::Leaf(_) => is_safe && op.is_pure(),
@@ -179,7 +186,7 @@ impl Hoister<'_, '_> {
         if matches!(op, Op::Load(access) if access.place == Place::Element) {
             let length = self.compute(Op::ArrayLength, Type::Int, &args[..1]);
             let is_in_range = self.compute(Op::Compare(Cond::Below), Type::Int, &[args[1], length]);
-            self.predicate(is_in_range, true);
+            self.predicate(is_in_range);
         }
         if !is_safe {
             self.pinned.push(value);
@@ -204,11 +211,7 @@ impl Hoister<'_, '_> {
             self.e.graph[block].insts = insts;
         }
         // Such a loop soon ends, and the loop around it or the next call polls.
-        let polls = self.e.graph[self.of.header]
-            .insts
-            .first()
-            .is_some_and(|&first| self.e.graph[first].op == Op::Poll);
-        if polls && is_innermost && !has_calls && self.bound(counter) {
+        if is_innermost && !has_calls && self.bound(counter) {
             self.e.graph[self.of.header].insts.remove(0);
         }
     }
@@ -218,7 +221,7 @@ impl Hoister<'_, '_> {
         if counter.cannot_overflow() || self.is_bounded {
             return true;
         }
-        if self.exit.is_none() {
+        if !self.allows(Reason::LoopPredicate) {
             return false;
         }
         let extreme = if counter.stride > 0 { i32::MAX } else { i32::MIN };
@@ -226,7 +229,7 @@ impl Hoister<'_, '_> {
         for value in [counter.limit, counter.initial] {
             let args = if counter.stride > 0 { [value, first_unsafe] } else { [first_unsafe, value] };
             let is_safe = self.compute(Op::Compare(Cond::Lt), Type::Int, &args);
-            self.predicate(is_safe, true);
+            self.predicate(is_safe);
         }
         self.is_bounded = true;
         true
@@ -257,7 +260,10 @@ impl Hoister<'_, '_> {
         {
             return true;
         }
-        if self.exit.is_none() || self.runs(block) < MIN_CHECKS_FOR_PREDICATE || !self.bound(counter) {
+        if !self.allows(Reason::LoopPredicate)
+            || self.runs(block) < MIN_CHECKS_FOR_PREDICATE
+            || !self.bound(counter)
+        {
             return false;
         }
         let (first, last, is_empty) = self.counter_range(counter, is_tested);
@@ -269,7 +275,7 @@ impl Hoister<'_, '_> {
             let index = self.evaluate(index, counter, end);
             let is_in_range = self.compute(Op::Compare(Cond::Below), Type::Int, &[index, length]);
             let holds = self.compute(Op::Binary(Binary::Or), Type::Int, &[is_in_range, is_empty]);
-            self.predicate(holds, true);
+            self.predicate(holds);
         }
         true
     }

@@ -83,6 +83,11 @@ impl Counter {
         self.stride.abs() == 1 && !self.is_inclusive && !self.tests_next
     }
 
+    /// Whether the test is the branch that leads to this block.
+    pub fn is_tested_on_entry_to(&self, block: Block) -> bool {
+        self.passed_from == (block, None)
+    }
+
     /// Whether the test comes before an instruction in the same iteration.
     pub fn is_tested_before(
         &self,

@@ -9,10 +9,11 @@ mod induction;
 mod loops;
 mod scalar_replacement;
 mod simplify;
+mod unrolling;
 
-use crate::Request;
 use crate::emit::Emitter;
 use crate::ir::verify;
+use crate::{Budget, Request};
 
 /// Each round of scalar replacement can free the objects that those of the last one held.
 const MAX_REPLACEMENT_ROUNDS: usize = 4;
@@ -46,6 +47,9 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) {
     }
     if blocks::form_selects(e) {
         tidy(e, "forming selects");
+    }
+    if request.budget == Budget::Full && unrolling::run(&mut e.graph) {
+        tidy(e, "unrolling");
     }
     card_marks::elide(&mut e.graph);
     check(e, "the last pass");

@@ -116,6 +116,7 @@ fn arithmetic(op: Binary, ty: Type, a: i64, b: i64) -> i64 {
         Binary::And => a & b,
         Binary::Or => a | b,
         Binary::Xor => a ^ b,
+        Binary::Min => a.min(b),
         Binary::Max => a.max(b),
         Binary::Shl => a << count,
         Binary::Shr => a >> count,

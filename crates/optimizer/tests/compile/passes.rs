@@ -66,16 +66,24 @@ const SUM: &str = "sipush 0 istore 2 sipush 0 istore 3
 #[test]
 fn a_counted_loop_keeps_only_its_element_load() {
     let mut world = MockWorld::new("AI>I", SUM);
-    world.profile("test", 10, 10_000);
+    world.profile("test", 10, 100);
     let graph = world.compile();
     assert_ops!(graph, 0, in loops Op::Guard { .. } | Op::Poll | Op::ArrayLength);
     assert_ops!(graph, 1, in loops Op::Load(_));
 }
 
 #[test]
-fn a_loop_whose_predicate_has_failed_keeps_its_checks() {
+fn a_long_counted_loop_is_unrolled() {
     let mut world = MockWorld::new("AI>I", SUM);
     world.profile("test", 10, 10_000);
+    let graph = world.compile();
+    assert_ops!(graph, 4 + 1, in loops Op::Load(_));
+}
+
+#[test]
+fn a_loop_whose_predicate_has_failed_keeps_its_checks() {
+    let mut world = MockWorld::new("AI>I", SUM);
+    world.profile("test", 10, 100);
     world.trap("loop", Reason::LoopPredicate);
     let graph = world.compile();
     assert_ops!(graph, 0, Op::Guard { site: Site { reason: Reason::LoopPredicate, .. }, .. });

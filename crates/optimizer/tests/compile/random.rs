@@ -81,7 +81,13 @@ impl Generator {
             (start, limit, step, stays) = (limit, start, format!("-{step}"), self.pick("gt ge"));
         }
         self.depth += 1;
-        let body = format!("{} iinc 7 -1 iload 7 ifle out iinc {counter} {step}", self.statements(size));
+        // Running out of fuel throws, so that the loop needs no second exit.
+        let burn = if self.rng.bool() {
+            "iinc 7 -1 iload 7 ifle out"
+        } else {
+            "iinc 7 -1 sipush 1 iload 7 idiv istore 11"
+        };
+        let body = format!("{} {burn} iinc {counter} {step}", self.statements(size));
         self.depth -= 1;
         let test = format!("iload {counter} {limit} if_icmp{stays}");
         if self.rng.bool() {
@@ -129,7 +135,13 @@ fn random_world(rng: &mut Rng) -> (MockWorld, String) {
     for bci in 0..world.methods[0].code.as_ref().unwrap().bytes.len() as u32 {
         let [taken, not_taken] = [(); 2].map(|()| if rng.u32(0..20) == 0 { 0 } else { rng.u32(1..2000) });
         world.branches.insert(bci, BranchProfile { taken, not_taken });
-        for reason in [Reason::NullCheck, Reason::RangeCheck, Reason::DivisionByZero, Reason::LoopPredicate] {
+        for reason in [
+            Reason::NullCheck,
+            Reason::RangeCheck,
+            Reason::DivisionByZero,
+            Reason::LoopPredicate,
+            Reason::LoopProfile,
+        ] {
             world.traps.extend((rng.u32(0..12) == 0).then_some((bci, reason)));
         }
     }

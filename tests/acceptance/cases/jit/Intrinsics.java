@@ -88,6 +88,7 @@ public class Intrinsics {
         trial("arrays", 50_000, r -> {
             int[] a = r.ints(r.nextInt(40), 0, 3).toArray(), b = a.clone();
             System.arraycopy(a, r.nextInt(3), b, r.nextInt(8), r.nextInt(8));
+            System.arraycopy(b, 0, b, 1, Math.max(b.length - 1, 0));
             Object[] mixed = {"a", r.nextInt(50) == 0 ? 1 : "b"}, strings = new String[2];
             System.arraycopy(mixed, 0, strings, 0, 2);
             return Arrays.mismatch(a, b) + 3L * Arrays.hashCode(b) + Arrays.hashCode(Arrays.copyOf(strings, 3))
@@ -125,6 +126,14 @@ public class Intrinsics {
                 return checksum.getValue();
             });
         }
+        trial("sorting", 5_000, r -> {
+            int length = r.nextInt(2_000) == 0 ? 200_000 : 3 + r.nextInt(150);
+            int[] ints = r.ints(length).toArray();
+            long[] longs = r.longs(length, -9, 9).toArray();
+            Arrays.sort(ints, 1, length - 1);
+            Arrays.sort(longs);
+            return Arrays.hashCode(ints) + Arrays.hashCode(longs);
+        });
         trial("big integers", 2_000, r -> {
             BigInteger a = new BigInteger(1 + r.nextInt(1500), r), b = new BigInteger(1 + r.nextInt(90), r);
             BigInteger modulus = new BigInteger(1 + r.nextInt(300), r).setBit(0);

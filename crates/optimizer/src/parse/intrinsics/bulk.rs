@@ -7,7 +7,7 @@ use crate::ir::{
     Access, Binary, Cond, Convert, Kernel, Kind, Leaf, MethodId, Op, Order, Place, Reason, Type, Value,
 };
 use crate::parse::paths::Exits;
-use crate::parse::{Flow, Parser};
+use crate::parse::{Flow, Parser, contain};
 
 impl Parser<'_, '_> {
     /// The number of 16-bit units, or of bytes, that an array with elements of this kind holds.
@@ -29,11 +29,16 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn array_copy(&mut self, args: &[Value]) -> Flow<Value> {
-        // A copy that fails can be made again, so its guard may resume before it.
+        // A copy that fails can be made again, so the interpreter may resume before it.
         self.checkpoint_state();
         let copied = self.e.emit(Op::Leaf(Leaf::ArrayCopy), Type::Int, args);
         let copied = self.e.is_true(copied);
-        self.guard(copied, Reason::Intrinsic)?;
+        // A guard may fail for no reason, under stress, and a copy that succeeded must not be repeated.
+        let failed = self.fast_path_if(copied);
+        let succeeded = self.suspend();
+        self.enter(failed);
+        contain::<()>(self.deoptimize(Reason::Intrinsic))?;
+        self.enter(succeeded);
         self.checkpoint = None;
         Ok(Value::NONE)
     }
