@@ -41,7 +41,7 @@ pub fn start_thread() -> bool {
 }
 
 fn work() {
-    let _account = Account::Compiler.enter();
+    let (_stack, _account) = (os::stack::charge_current(), Account::Compiler.enter());
     let (cx, flags) = (lifecycle::attach(), &vm().flags);
     let options = Options { verify: flags.verify_ir, stress_guards: flags.stress_deopt };
     let mut backend =

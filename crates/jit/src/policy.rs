@@ -21,17 +21,14 @@ use crate::queue::Job;
 use crate::registry::{MAX_COMPILATIONS, Registry};
 use crate::{JIT, deoptimize, log};
 
-fn tune(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 /// The reports after which a method is compiled.
-static METHOD_REPORTS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_METHOD", 4));
+const METHOD_REPORTS: u32 = 4;
 /// The reports after which a loop is compiled, for the frames that are in it.
-static LOOP_REPORTS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_LOOP", 16));
+const LOOP_REPORTS: u32 = 16;
 /// The calls and loop turns after which quick code asks for full code.
-static TICKS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_TICKS", 50_000));
+const TICKS: i32 = 50_000;
 /// The failures after which code is compiled again.
-static FAILURES_TO_RECOMPILE: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| tune("T_FAIL", 8));
+const FAILURES_TO_RECOMPILE: u32 = 8;
 /// The failures after which code is withdrawn.
 const FAILURES_TO_RETIRE: u32 = 200;
 /// The exits to paths that were left to the interpreter after which code is compiled again, at first.
@@ -60,7 +57,7 @@ fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
 
 pub fn method_is_hot(cx: &mut Cx, method: Method) {
     if !method.runs_privileged_action() {
-        report(cx, method, None, *METHOD_REPORTS);
+        report(cx, method, None, METHOD_REPORTS);
     }
 }
 
@@ -68,14 +65,14 @@ pub fn method_is_hot(cx: &mut Cx, method: Method) {
 pub fn loop_is_hot(cx: &mut Cx, method: Method, osr: Osr) -> Option<u32> {
     let entry = || JIT.registry.lock().loop_entry(method, osr);
     entry().or_else(|| {
-        report(cx, method, None, *METHOD_REPORTS);
-        report(cx, method, Some(osr), *LOOP_REPORTS);
+        report(cx, method, None, METHOD_REPORTS);
+        report(cx, method, Some(osr), LOOP_REPORTS);
         entry()
     })
 }
 
 pub fn wind_ticks(code: &Code) {
-    code.ticks().store(*TICKS as i32, Relaxed);
+    code.ticks().store(TICKS, Relaxed);
 }
 
 /// Says whether the frame should leave the code, which has been replaced. A frame that is in a long loop
@@ -83,7 +80,7 @@ pub fn wind_ticks(code: &Code) {
 pub fn quick_code_is_hot(cx: &mut Cx, code: &Code) -> bool {
     wind_ticks(code);
     let is_retired = code.is_retired.load(Relaxed);
-    if !is_retired {
+    if !is_retired && JIT.registry.lock().compilations(&code.job) < MAX_COMPILATIONS {
         submit(cx, Job { budget: Budget::Full, ..code.job }, HEAT_OF_TICKS);
     }
     is_retired
@@ -119,7 +116,7 @@ fn count_failure(code: &Code, traps: impl IntoIterator<Item = (Method, u32, Reas
         }
     }
     let failures = code.failures.fetch_add(1, Relaxed) + 1;
-    if failures >= *FAILURES_TO_RECOMPILE {
+    if failures >= FAILURES_TO_RECOMPILE {
         replace(registry, code, failures >= FAILURES_TO_RETIRE);
     }
 }
