@@ -21,6 +21,7 @@ pub fn install() {
         process::abort()
     }));
     os::fault::on_fault(|fault| _ = report(fault));
+    os::lost_page::on_skipped_access(Thread::note_failed_access);
     os::fault::survive_failed_writes();
 }
 

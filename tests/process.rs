@@ -109,3 +109,11 @@ fn the_natives_of_absent_features_throw() {
         assert!(thrown.contains(refusal), "{thrown}");
     }
 }
+
+#[test]
+fn an_access_to_a_truncated_mapping_throws() {
+    for mode in ["-Xint", "-Xbatch"] {
+        let message = PROGRAMS.stdout(&format!("{mode} Truncated mapped{mode}"));
+        assert_eq!(message, "a fault occurred in an unsafe memory access operation\n");
+    }
+}

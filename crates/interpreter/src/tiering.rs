@@ -94,6 +94,10 @@ pub fn report_call(cx: &mut Cx, frame: Frame) -> Option<Result<Slot>> {
 #[cold]
 #[inline(never)]
 pub fn report_loop(cx: &mut Cx, frame: Frame) -> Option<Result<Slot>> {
+    // Compiled code would only hand the loop back.
+    if cx.has_failed_access() {
+        return None;
+    }
     let (compiler, method) = (start_profiling(frame)?, frame.method());
     let has_operands = frame.instruction().x == 0;
     if has_operands {

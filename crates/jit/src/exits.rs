@@ -86,9 +86,14 @@ fn serve(
             let result = routines::run(cx, routine, &mut operands)?;
             return Ok((frame.site.result != Type::Void).then_some(result));
         }
-        SiteKind::Poll => cx.poll(),
-        SiteKind::Tick => {
-            if policy::quick_code_is_hot(cx, frame.code) {
+        SiteKind::Poll | SiteKind::Tick => {
+            let goes_to_interpreter = if matches!(frame.site.kind, SiteKind::Tick) {
+                policy::quick_code_is_hot(cx, frame.code)
+            } else {
+                cx.poll();
+                cx.has_failed_access()
+            };
+            if goes_to_interpreter {
                 // The frame is read again, since a safepoint may have invalidated it meanwhile.
                 // SAFETY: the link still returns to this frame.
                 unsafe { CompiledFrame::returned_to(link) }.inspect(CompiledFrame::invalidate);

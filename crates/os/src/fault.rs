@@ -6,8 +6,9 @@ use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{fmt, mem, process, ptr};
 
-use crate::MIB;
+use crate::cpu::resume;
 use crate::cpu::stack_switch::call_on_stack;
+use crate::{MIB, lost_page};
 
 const FAULTS: [(c_int, &str); 4] = [
     (libc::SIGSEGV, "SIGSEGV"),
@@ -33,11 +34,17 @@ pub struct Fault {
     pub address: usize,
     /// The address of the instruction.
     pub pc: usize,
+    /// Whether the address is in a [lost page](lost_page).
+    pub is_lost_page: bool,
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at pc {:#x}, address {:#x}", self.signal, self.pc, self.address)
+        write!(f, "{} at pc {:#x}, address {:#x}", self.signal, self.pc, self.address)?;
+        if self.is_lost_page {
+            write!(f, " (a mapped file has been truncated, or the disk is full)")?;
+        }
+        Ok(())
     }
 }
 
@@ -87,16 +94,17 @@ extern "C" fn on_fault_signal(signal: c_int, info: &libc::siginfo_t, context: *m
         process::abort()
     }
 
-    begin_dying();
-    let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("signal", |&(_, name)| name);
+    let is_lost_page = signal == libc::SIGBUS && info.si_code == libc::BUS_ADRERR;
     // SAFETY: the kernel passes a context and a fault's address. Only the dying thread uses the stack.
     unsafe {
-        let machine = &(*context.cast::<libc::ucontext_t>()).uc_mcontext;
-        #[cfg(target_arch = "x86_64")]
-        let pc = machine.gregs[libc::REG_RIP as usize];
-        #[cfg(target_arch = "aarch64")]
-        let pc = machine.pc;
-        let fault = Fault { signal: name, address: info.si_addr().addr(), pc: pc as usize };
+        let machine = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
+        if is_lost_page && lost_page::recover(machine) {
+            return;
+        }
+        begin_dying();
+        let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("signal", |&(_, name)| name);
+        let fault =
+            Fault { signal: name, address: info.si_addr().addr(), pc: resume::pc(machine), is_lost_page };
         call_on_stack(&fault, report, (&raw mut REPORT_STACK).add(1).cast())
     }
 }

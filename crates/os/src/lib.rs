@@ -9,6 +9,7 @@ pub mod fault;
 pub mod futex;
 pub mod identity;
 pub mod layout;
+pub mod lost_page;
 pub mod machine;
 mod prefetch;
 mod recycling;

@@ -15,6 +15,9 @@ use crate::{Cx, Handle, Method, Result, Slot, Value, throw, vm};
 /// being initialised by this thread.
 #[inline]
 pub unsafe fn invoke(cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot> {
+    if cx.has_failed_access() {
+        return cx.throw_failed_access();
+    }
     let vm = vm();
     // SAFETY: each of these has the caller's contract.
     unsafe {

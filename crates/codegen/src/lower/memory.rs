@@ -143,7 +143,11 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, access: Access, args: &[Value]) -> clif::Value {
         let (address, ty) = (self.address(access, args), stored_type(access.kind));
-        if !self.needs_ordered_instruction(access.order) {
+        // A raw load that faults is skipped (`os::lost_page`), so it must be an instruction of its own. On x86-64
+        // an atomic load is a plain `mov` that Cranelift does not fold into arithmetic, as it would a wide load.
+        let is_wide = matches!(access.kind, Kind::Int | Kind::Long | Kind::Float | Kind::Double);
+        let stands_alone = access.place == Place::Raw && is_wide && self.cpu.has_total_store_order();
+        if !stands_alone && !self.needs_ordered_instruction(access.order) {
             return self.load_widened(access.kind, address.base, address.offset);
         }
         let address = self.flatten(address);

@@ -114,8 +114,10 @@ unsafe extern "C" fn start(cx: usize, method: usize, arguments: usize, memory: *
     {
         return to_pair(outcome);
     }
-    if cx.safepoint_requested() {
-        slow::poll(cx);
+    if cx.safepoint_requested()
+        && let Err(thrown) = slow::poll_at_entry(cx, frame)
+    {
+        return to_pair(Err(thrown));
     }
     if frame.code().uses_locks {
         locks::enter_method(cx, frame);

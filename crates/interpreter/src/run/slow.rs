@@ -21,6 +21,18 @@ pub fn poll(cx: &mut Cx) {
     cx.poll();
 }
 
+/// If this throws, the frame is gone, and it is the call that has failed.
+#[cold]
+#[inline(never)]
+pub fn poll_at_entry(cx: &mut Cx, frame: Frame) -> Result<()> {
+    cx.poll();
+    if !cx.has_failed_access() {
+        return Ok(());
+    }
+    frame.pop(cx);
+    cx.throw_failed_access()
+}
+
 #[inline(never)]
 pub fn shuffle(frame: Frame, instruction: &Instruction) {
     let (popped, pushed) = SHUFFLES[usize::from(instruction.x)].shuffle();

@@ -2,7 +2,7 @@
 //!
 //! Each names its place by an object and an offset, or by null and an address. The Java caller vouches that the
 //! place holds a value of the type, aligned if the access is volatile or atomic. None of them reaches a
-//! safepoint, so references stay [`Unrooted`].
+//! safepoint, except to throw, so references stay [`Unrooted`].
 
 use std::convert::identity;
 use std::ptr;
@@ -152,47 +152,54 @@ stored! {
     Unrooted, u32, AtomicU32, |reference: Unrooted| reference.0, Unrooted;
 }
 
+/// Runs an access to the place. An address may be in a mapped file, which can fail.
 #[inline]
-fn write_barrier<T: Stored>(base: Unrooted, offset: i64) {
+fn access<T, R>(cx: &mut Cx, base: Unrooted, offset: i64, work: impl Fn(*mut T) -> R) -> Result<R> {
+    let work = || work(base.at(offset));
+    // SAFETY: each access in this file is one load, store or atomic update.
+    if base.0 == 0 { unsafe { cx.attempt_access(work) } } else { Ok(work()) }
+}
+
+/// As [`access`], for one that may store.
+#[inline]
+fn update<T: Stored, R>(cx: &mut Cx, base: Unrooted, offset: i64, work: impl Fn(*mut T) -> R) -> Result<R> {
+    let result = access(cx, base, offset, work)?;
     if T::TYPE == BasicType::Reference && base.0 != 0 {
         heap::mark_card(base.at::<T>(offset).addr());
     }
+    Ok(result)
 }
 
-fn get<T: Stored>(_: &mut Cx, _: Unused, base: Unrooted, offset: i64) -> T {
+fn get<T: Stored>(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64) -> Result<T> {
     // SAFETY: the Java caller vouches for the place.
-    unsafe { T::read(base.at(offset)) }
+    access(cx, base, offset, |place| unsafe { T::read(place) })
 }
 
-fn put<T: Stored>(_: &mut Cx, _: Unused, base: Unrooted, offset: i64, value: T) {
+fn put<T: Stored>(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64, value: T) -> Result<()> {
     // SAFETY: the Java caller vouches for the place.
-    unsafe { base.at::<T>(offset).write_unaligned(value) };
-    write_barrier::<T>(base, offset);
+    update(cx, base, offset, |place: *mut T| unsafe { place.write_unaligned(value) })
 }
 
-fn get_volatile<T: Stored>(_: &mut Cx, _: Unused, base: Unrooted, offset: i64) -> T {
+fn get_volatile<T: Stored>(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64) -> Result<T> {
     // SAFETY: the Java caller vouches for the place.
-    unsafe { T::load(base.at(offset)) }
+    access(cx, base, offset, |place| unsafe { T::load(place) })
 }
 
-fn put_volatile<T: Stored>(_: &mut Cx, _: Unused, base: Unrooted, offset: i64, value: T) {
+fn put_volatile<T: Stored>(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64, value: T) -> Result<()> {
     // SAFETY: the Java caller vouches for the place.
-    unsafe { value.store(base.at(offset)) };
-    write_barrier::<T>(base, offset);
+    update(cx, base, offset, |place| unsafe { value.store(place) })
 }
 
 fn compare_and_exchange<T: Stored>(
-    _: &mut Cx,
+    cx: &mut Cx,
     _: Unused,
     base: Unrooted,
     offset: i64,
     expected: T,
     value: T,
-) -> T {
+) -> Result<T> {
     // SAFETY: the Java caller vouches for the place.
-    let found = unsafe { value.replace(base.at(offset), expected) };
-    write_barrier::<T>(base, offset);
-    found
+    update(cx, base, offset, |place| unsafe { value.replace(place, expected) })
 }
 
 fn compare_and_set<T: Stored>(
@@ -202,6 +209,6 @@ fn compare_and_set<T: Stored>(
     offset: i64,
     expected: T,
     value: T,
-) -> bool {
-    compare_and_exchange(cx, this, base, offset, expected, value) == expected
+) -> Result<bool> {
+    compare_and_exchange(cx, this, base, offset, expected, value).map(|found| found == expected)
 }

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use os::Account;
-use runtime::{Cx, vm};
+use runtime::{Cx, Result, vm};
 
 use super::unsafe_access::Unrooted;
 use crate::builtin::{Unused, natives};
@@ -54,14 +54,22 @@ fn free(_: &mut Cx, _: Unused, address: i64) {
     }
 }
 
-fn set(_: &mut Cx, _: Unused, base: Unrooted, offset: i64, size: i64, value: i8) {
+fn set(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64, size: i64, value: i8) -> Result<()> {
     // SAFETY: the Java caller vouches for the range.
-    unsafe { base.at::<u8>(offset).write_bytes(value as u8, size as usize) }
+    unsafe { cx.attempt_access(|| base.at::<u8>(offset).write_bytes(value as u8, size as usize)) }
 }
 
-fn copy(_: &mut Cx, _: Unused, source: Unrooted, from: i64, target: Unrooted, to: i64, size: i64) {
+fn copy(
+    cx: &mut Cx,
+    _: Unused,
+    source: Unrooted,
+    from: i64,
+    target: Unrooted,
+    to: i64,
+    size: i64,
+) -> Result<()> {
     // SAFETY: the Java caller vouches for both ranges.
-    unsafe { ptr::copy(source.at::<u8>(from), target.at(to), size as usize) }
+    unsafe { cx.attempt_access(|| ptr::copy(source.at::<u8>(from), target.at(to), size as usize)) }
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
@@ -74,17 +82,17 @@ fn copy_swapping(
     to: i64,
     size: i64,
     width: i64,
-) {
+) -> Result<()> {
     fn swap<const WIDTH: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|element| element.reverse());
     }
 
-    copy(cx, this, source, from, target, to, size);
+    let swap = match width {
+        2 => swap::<2>,
+        4 => swap::<4>,
+        _ => swap::<8>,
+    };
+    copy(cx, this, source, from, target, to, size)?;
     // SAFETY: the Java caller vouches for the range.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(target.at(to), size as usize) };
-    match width {
-        2 => swap::<2>(bytes),
-        4 => swap::<4>(bytes),
-        _ => swap::<8>(bytes),
-    }
+    unsafe { cx.attempt_access(|| swap(std::slice::from_raw_parts_mut(target.at(to), size as usize))) }
 }

@@ -3,9 +3,9 @@
 use std::{ptr, slice};
 
 use heap::{ARRAY_DATA_OFFSET, HEADER_SIZE};
-use runtime::Raw;
 use runtime::metaspace::ClassKind;
 use runtime::objects::Primitive;
+use runtime::{Raw, Thread};
 use smallvec::SmallVec;
 
 use super::{kernel, range};
@@ -81,7 +81,15 @@ pub unsafe extern "C" fn mismatch(
         // SAFETY: the caller's contract.
         if bytes == 0 { &[] } else { unsafe { slice::from_raw_parts(start, bytes) } }
     };
-    first_difference(range(a, a_offset), range(b, b_offset))
+    let compare = || first_difference(range(a, a_offset), range(b, b_offset));
+    if a.is_some() && b.is_some() {
+        return compare();
+    }
+    // SAFETY: the comparison owns nothing.
+    unsafe { os::lost_page::attempt(compare) }.unwrap_or_else(|| {
+        Thread::note_failed_access();
+        0
+    })
 }
 
 fn first_difference(a: &[u8], b: &[u8]) -> usize {

@@ -1,7 +1,9 @@
 //! The assembly for each CPU.
 
+mod access;
 pub mod compiled;
 pub mod native_call;
 pub mod reserve;
+pub(crate) mod resume;
 pub(crate) mod stack_switch;
 pub mod variadic;

@@ -155,6 +155,10 @@ pub fn start_with(
 /// Ends the calling thread's `java.lang.Thread`: reports its pending exception and wakes those who join it.
 pub fn end(cx: &mut Cx) {
     let Some(thread) = cx.java_thread().map(|thread| cx.root(thread)) else { return };
+    if cx.has_failed_access() {
+        cx.take_exception();
+        let _ = cx.throw_failed_access::<()>();
+    }
     if let Some(uncaught) = cx.take_exception()
         && DISPATCH_UNCAUGHT.call(cx, args![thread, uncaught]).is_err()
     {

@@ -2,6 +2,7 @@
 
 mod context;
 pub mod dump;
+mod failed_access;
 pub mod java_thread;
 pub mod lifecycle;
 mod safepoint;

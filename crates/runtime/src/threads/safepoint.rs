@@ -19,6 +19,8 @@ use crate::vm;
 
 pub(super) const SAFE: u32 = 1;
 const REQUESTED: u32 = 2;
+/// No part of the protocol: see [`failed_access`](super::failed_access).
+pub(super) const FAILED_ACCESS: u32 = 4;
 
 /// The attached threads. Only a `SAFE` thread waits for this lock.
 pub(crate) type ThreadList = Mutex<Vec<&'static Thread>>;
@@ -37,7 +39,7 @@ impl Stopped<'_> {
 }
 
 impl Cx {
-    /// Whether another thread is waiting for this one to reach a safepoint.
+    /// Whether another thread is waiting for this one to reach a safepoint, or an access has failed.
     #[inline]
     pub fn safepoint_requested(&self) -> bool {
         self.status.load(Relaxed) != 0
@@ -46,7 +48,7 @@ impl Cx {
     /// A safepoint: stops here if another thread has asked.
     #[inline]
     pub fn poll(&mut self) {
-        if self.safepoint_requested() {
+        if self.status.load(Relaxed) & REQUESTED != 0 {
             self.blocking(|| ());
         }
     }
@@ -75,9 +77,13 @@ impl Cx {
     /// Comes back after [`leave_vm`](Self::leave_vm), first waiting out any safepoint.
     #[inline]
     pub fn enter_vm(&mut self) {
-        while let Err(status) = self.status.compare_exchange(SAFE, 0, Acquire, Relaxed) {
+        let mut mark = 0;
+        while let Err(status) = self.status.compare_exchange(SAFE | mark, mark, Acquire, Relaxed) {
             assert!(status & SAFE != 0, "the thread is in the VM already");
-            futex::wait(&self.status, status, None);
+            mark = status & FAILED_ACCESS;
+            if status & REQUESTED != 0 {
+                futex::wait(&self.status, status, None);
+            }
         }
     }
 
@@ -102,8 +108,10 @@ impl Cx {
             thread.stack_limit.store(usize::MAX, Relaxed);
         }
         for thread in others() {
-            while thread.status.load(Acquire) == REQUESTED {
-                futex::wait(&thread.status, REQUESTED, None);
+            while let status = thread.status.load(Acquire)
+                && status & SAFE == 0
+            {
+                futex::wait(&thread.status, status, None);
             }
         }
         let result = work(self, &Stopped { threads: &threads, interrupted_any });
