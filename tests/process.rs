@@ -117,3 +117,8 @@ fn an_access_to_a_truncated_mapping_throws() {
         assert_eq!(message, "a fault occurred in an unsafe memory access operation\n");
     }
 }
+
+#[test]
+fn no_two_threads_share_an_id() {
+    assert_eq!(PROGRAMS.stdout("Probe ids"), "0\n");
+}

@@ -16,6 +16,10 @@ public class Probe {
                 System.out.println("lost");
                 System.err.println(System.out.checkError());
             }
+            case "ids" -> {
+                var threads = Thread.getAllStackTraces().keySet();
+                System.out.println(threads.size() - threads.stream().map(Thread::getId).distinct().count());
+            }
             case "natives" -> callNatives(Class.forName(args[1]));
         }
     }
