@@ -128,6 +128,10 @@ impl Machine<'_> {
         }
         let receiver = self.object(self.instruction().b)?.class();
         if kind == CallKind::Special {
+            if callee.checks_against_caller {
+                let caller = self.frame.method().holder;
+                linking::check_special_receiver(self.save(Phase::Calling), receiver, caller)?;
+            }
             return self.call(callee.method);
         }
         self.profile_type(Some(receiver));

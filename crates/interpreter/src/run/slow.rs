@@ -118,7 +118,7 @@ pub fn invoke(cx: &mut Cx, frame: Frame) -> Result<Slot> {
 /// Finds the target, and adds any appendix to the arguments. This is apart so that its stack is free during the call.
 #[inline(never)]
 fn prepare_call(cx: &mut Cx, frame: Frame) -> Result<runtime::Method> {
-    let (kind, Callee { method, appendix, receiver_check }) = link_call(cx, frame)?;
+    let (kind, Callee { method, appendix, receiver_check, checks_against_caller }) = link_call(cx, frame)?;
     let first = frame.instruction().b;
     frame.save(frame.pc(), Phase::Calling);
     if let Some(index) = appendix {
@@ -133,6 +133,9 @@ fn prepare_call(cx: &mut Cx, frame: Frame) -> Result<runtime::Method> {
     let Some(receiver) = unsafe { frame.reference(cx, first) }.map(Raw::class) else {
         return Err(exceptions::null_pointer(cx));
     };
+    if checks_against_caller {
+        linking::check_special_receiver(cx, receiver, frame.method().holder)?;
+    }
     if kind == CallKind::Special {
         return Ok(method);
     }

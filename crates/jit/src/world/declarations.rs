@@ -60,6 +60,7 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         force_inline: annotations.contains(VmAnnotations::FORCE_INLINE),
         dont_inline: method.runs_privileged_action()
             || annotations.intersects(VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD),
+        is_scoped: annotations.contains(VmAnnotations::SCOPED),
         intrinsic,
     }
 }

@@ -63,7 +63,8 @@ pub(super) fn call(
         Invocation::Interface => foresight::callee(cx, current, index, CallKind::Interface),
         Invocation::Dynamic => linked_call_site(caller, bci, current.pool_entry(index)),
     }?;
-    let linkage = match (callee.appendix, callee.receiver_check) {
+    let interface = callee.checks_against_caller.then_some(current).or(callee.receiver_check);
+    let linkage = match (callee.appendix, interface) {
         (Some(appendix), _) => Linkage::Appendix(ids.object(cx, current.retained(cx, appendix)?)),
         (None, Some(interface)) => Linkage::ReceiverImplements(ids.class(cx, interface)),
         (None, None) => Linkage::Plain,

@@ -120,6 +120,8 @@ pub enum Reason {
     LoopPredicate,
     /// Likewise, for a bet on the profile. Those fail more often, and should not cost a loop the others.
     LoopProfile,
+    /// A loop was about to run too long to go without a safepoint poll. The site is its header.
+    LongLoop,
     /// An exception reached a state marked [`FrameState::catches`]. No guard has this reason: the VM
     /// records it for every frame of that state.
     Exception,

@@ -53,7 +53,16 @@ impl Parser<'_, '_> {
             self.as_object(object).filter(|_| is_ready).and_then(|object| self.fold_field(object, field));
         let value = folded.unwrap_or_else(|| {
             let stamp = self.e.stamp_of_declared(field.ty);
-            self.load(access(field, is_static), &[object], stamp)
+            let mut access = access(field, is_static);
+            // Another thread may free scoped memory at any safepoint outside the method, so its
+            // check must not use a value from before.
+            if access.order == Order::Plain
+                && !field.is_final
+                && self.scopes().any(|scope| scope.info.is_scoped)
+            {
+                access.order = Order::Opaque;
+            }
+            self.load(access, &[object], stamp)
         });
         self.push(value);
         Ok(())

@@ -6,6 +6,8 @@
 //! A range check on a linear function of the loop's counter becomes a predicate on the function's
 //! first and last values, computed in 64 bits.
 //!
+//! An innermost counted loop loses its poll under a predicate that it is short.
+//!
 //! The IR does not record which check makes a load safe. So a value that a check left in the loop
 //! has looked at is *pinned*, and nothing that dereferences it moves. The range check of an element
 //! is made again in front of the loop, where simplification drops it if it is a repeat.
@@ -20,6 +22,8 @@ use crate::ir::{
 
 /// A range check must run this many times for each entry to the loop to pay for its predicate.
 const MIN_CHECKS_FOR_PREDICATE: f32 = 3.0;
+/// A few milliseconds' worth, for a loop that makes no call.
+const MAX_TURNS_WITHOUT_POLL: i64 = 1 << 18;
 /// How deep an index expression is followed.
 const MAX_INDEX_DEPTH: u32 = 4;
 
@@ -164,9 +168,11 @@ impl Hoister<'_, '_> {
         let is_safe = !args.iter().any(|arg| self.pinned.contains(arg));
         let moves = match op {
             Op::Guard { expect, site } => {
-                let is_bet =
-                    matches!(site.reason, Reason::TypeProfile | Reason::UntakenBranch | Reason::LoopProfile);
-                let reason = if is_bet { Reason::LoopProfile } else { Reason::LoopPredicate };
+                let reason = match site.reason {
+                    Reason::TypeProfile | Reason::UntakenBranch | Reason::LoopProfile => Reason::LoopProfile,
+                    Reason::LongLoop => Reason::LongLoop,
+                    _ => Reason::LoopPredicate,
+                };
                 return self.allows(reason).then(|| self.guard(args[0], expect, reason)).is_some();
             }
             Op::Binary(Binary::Div | Binary::Rem) => ty.is_float() || self.e.graph[args[1]].op.is_floating(),
@@ -205,15 +211,29 @@ impl Hoister<'_, '_> {
         let mut has_calls = false;
         for &block in &self.of.blocks {
             let mut insts = self.e.graph[block].insts.clone();
-            has_calls |=
-                insts.iter().any(|&value| matches!(self.e.graph[value].op, Op::Call(_) | Op::Runtime(_)));
+            has_calls |= insts
+                .iter()
+                .any(|&value| matches!(self.e.graph[value].op, Op::Call(_) | Op::Runtime(_) | Op::Leaf(_)));
             insts.retain(|&value| !self.covers_range_check(counter, block, value));
             self.e.graph[block].insts = insts;
         }
-        // Such a loop soon ends, and the loop around it or the next call polls.
-        if is_innermost && !has_calls && self.bound(counter) {
+        if is_innermost && !has_calls && self.make_short(counter) {
             self.e.graph[self.of.header].insts.remove(0);
         }
+    }
+
+    /// Makes sure, if that is possible, that the loop ends too soon to need its poll.
+    fn make_short(&mut self, counter: Counter) -> bool {
+        if !self.allows(Reason::LongLoop) || !self.bound(counter) {
+            return false;
+        }
+        let (initial, limit) = (self.widen(counter.initial), self.widen(counter.limit));
+        let ends = if counter.stride > 0 { [limit, initial] } else { [initial, limit] };
+        let distance = self.compute(Op::Binary(Binary::Sub), Type::Long, &ends);
+        let too_far = self.e.long(MAX_TURNS_WITHOUT_POLL * i64::from(counter.stride.abs()));
+        let is_short = self.compute(Op::Compare(Cond::Lt), Type::Int, &[distance, too_far]);
+        self.guard(is_short, true, Reason::LongLoop);
+        true
     }
 
     /// Makes sure, if that is possible, that the counter does not overflow.

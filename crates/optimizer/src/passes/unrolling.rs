@@ -31,8 +31,8 @@ pub(super) fn run(graph: &mut Graph) -> bool {
 fn choose(graph: &Graph, dominators: &Dominators, of: &Loop) -> Option<Counter> {
     let &[header, body] = &of.blocks[..] else { return None };
     let insts = || graph[header].insts.iter().chain(&graph[body].insts);
-    let is_simple =
-        insts().count() <= MAX_INSTRUCTIONS && insts().all(|&value| !graph[value].op.is_safepoint());
+    let is_simple = insts().count() <= MAX_INSTRUCTIONS
+        && insts().all(|&value| graph[value].op == Op::Poll || !graph[value].op.is_safepoint());
     if !is_simple || graph[body].frequency < graph[of.preheader].frequency * MIN_ITERATIONS {
         return None;
     }
@@ -62,22 +62,26 @@ fn unroll(graph: &mut Graph, of: &Loop, counter: Counter) {
     phis.iter().zip(&new_phis).for_each(|(&phi, &value)| graph[phi].args[position] = value);
     graph.terminate(preheader, Terminator::Jump(new_header));
 
-    let new_counter =
-        new_phis[phis.iter().position(|&phi| phi == counter.phi).expect("the counter is a phi")];
-    let condition = has_room(graph, preheader, new_header, counter, new_counter);
-    graph.terminate(new_header, Terminator::Branch { condition, then: new_body, otherwise: rest });
-
     let mut current = new_phis.clone();
-    for _ in 0..COPIES {
+    for copy in 0..COPIES {
         let mut copier =
             Copier { values: phis.iter().copied().zip(current).collect(), states: FxHashMap::default() };
         for value in [&graph[header].insts[..], &graph[body].insts].concat() {
-            copier.copy(graph, value, new_body);
+            match graph[value].op {
+                Op::Poll if copy == 0 => copier.copy(graph, value, new_header),
+                Op::Poll => {}
+                _ => copier.copy(graph, value, new_body),
+            }
         }
         current = on_repeat.iter().map(|&value| copier.value(value)).collect();
     }
     new_phis.iter().zip(current).for_each(|(&phi, value)| graph[phi].args.push(value));
     graph.terminate(new_body, Terminator::Jump(new_header));
+
+    let new_counter =
+        new_phis[phis.iter().position(|&phi| phi == counter.phi).expect("the counter is a phi")];
+    let condition = has_room(graph, preheader, new_header, counter, new_counter);
+    graph.terminate(new_header, Terminator::Branch { condition, then: new_body, otherwise: rest });
 }
 
 /// The test that the counter is far enough from the limit for all the copies.

@@ -74,6 +74,8 @@ pub struct MethodInfo {
     pub force_inline: bool,
     /// Whether it must keep a frame of its own.
     pub dont_inline: bool,
+    /// Whether it is `@Scoped`: it checks that memory is still allocated, and then uses it.
+    pub is_scoped: bool,
     /// The faster form that the compiler knows for it.
     pub intrinsic: Option<Intrinsic>,
 }

@@ -75,6 +75,7 @@ impl MockWorld {
             is_synchronized: false,
             force_inline: false,
             dont_inline: false,
+            is_scoped: false,
             intrinsic: None,
         })
     }

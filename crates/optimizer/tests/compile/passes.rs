@@ -81,6 +81,27 @@ fn a_long_counted_loop_is_unrolled() {
 }
 
 #[test]
+fn a_loop_that_has_run_long_keeps_its_poll_but_not_its_checks() {
+    let mut world = MockWorld::new("AI>I", SUM);
+    world.profile("test", 10, 10_000);
+    let graph = world.compile();
+    assert_ops!(graph, 1, Op::Guard { site: Site { reason: Reason::LongLoop, .. }, .. });
+    world.trap("loop", Reason::LongLoop);
+    let graph = world.compile();
+    assert_ops!(graph, 2, in loops Op::Poll);
+    assert_ops!(graph, 0, in loops Op::Guard { .. });
+}
+
+#[test]
+fn a_scoped_method_reads_its_fields_afresh() {
+    let mut world =
+        MockWorld::new("A>", "aload 0 getfield 8 pop loop: aload 0 invokestatic 1 ifne loop return");
+    world.add("A>I", "aload 0 getfield 8 ireturn").is_scoped = true;
+    let graph = world.compile();
+    assert_ops!(graph, 1, in loops Op::Load(_));
+}
+
+#[test]
 fn a_loop_whose_predicate_has_failed_keeps_its_checks() {
     let mut world = MockWorld::new("AI>I", SUM);
     world.profile("test", 10, 100);

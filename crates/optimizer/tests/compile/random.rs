@@ -141,6 +141,7 @@ fn random_world(rng: &mut Rng) -> (MockWorld, String) {
             Reason::DivisionByZero,
             Reason::LoopPredicate,
             Reason::LoopProfile,
+            Reason::LongLoop,
         ] {
             world.traps.extend((rng.u32(0..12) == 0).then_some((bci, reason)));
         }

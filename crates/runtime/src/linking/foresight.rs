@@ -5,11 +5,9 @@
 
 use classfile::AccessFlags;
 
-use super::members::{STRICT_FINALS_VERSION, special_search_start};
 use super::pool::{CallKind, Callee, FieldAccess};
-use super::{access, handles};
+use super::{access, handles, rules};
 use crate::loading::constraints;
-use crate::metaspace::Dispatch;
 use crate::{Class, Cx, Field, Method};
 
 /// The class of a `Class` entry in the pool of `current`.
@@ -32,14 +30,7 @@ pub fn field(cx: &Cx, caller: Method, index: u16, access: FieldAccess) -> Option
         let field = referenced.lookup_field(&member.name, &member.descriptor)?;
         is_usable(current, referenced, field.holder, field.flags, &field.descriptor).then_some(field)
     })?;
-    let is_static = matches!(access, FieldAccess::GetStatic | FieldAccess::PutStatic);
-    let may_write = || {
-        let is_initializer = caller.name == if is_static { "<clinit>" } else { "<init>" };
-        let is_lax = current.body().version().major < STRICT_FINALS_VERSION;
-        !field.flags.is_final() || (field.holder == current && (is_initializer || is_lax))
-    };
-    let is_read = matches!(access, FieldAccess::Get | FieldAccess::GetStatic);
-    (field.is_static() == is_static && (is_read || may_write())).then_some(field)
+    rules::check_field_use(caller, field, access).is_ok().then_some(field)
 }
 
 /// What an invoke instruction in `current` calls. The class of a static method may still need initialising.
@@ -55,22 +46,15 @@ pub fn callee(cx: &Cx, current: Class, index: u16, kind: CallKind) -> Option<Cal
     {
         return None;
     }
-    let mut method = entry.method().or_else(|| {
-        let method = referenced.lookup_method(&member.name, &member.descriptor)?;
-        let is_inherited_constructor = method.is_constructor() && method.holder != referenced;
-        (!is_inherited_constructor
-            && is_usable(current, referenced, method.holder, method.flags, &method.descriptor))
-        .then_some(method)
+    let method = entry.method().or_else(|| {
+        rules::find_method(referenced, &member.name, &member.descriptor).filter(|&method| {
+            rules::is_array_clone(referenced, method)
+                || is_usable(current, referenced, method.holder, method.flags, &method.descriptor)
+        })
     })?;
-    if kind == CallKind::Special && !method.is_constructor() && !method.flags.is_private() {
-        let found = special_search_start(current, referenced).lookup_method(&member.name, &member.descriptor);
-        // Choosing among inherited default methods can fail.
-        method = found.filter(|found| !found.holder.is_interface() || found.holder == referenced)?;
-    }
-    let needs_check = kind == CallKind::Interface
-        && (method.holder != referenced || method.dispatch() != Dispatch::Interface);
-    let callee = Callee { method, appendix: None, receiver_check: needs_check.then_some(referenced) };
-    (method.is_static() == (kind == CallKind::Static)).then_some(callee)
+    rules::callee(current, referenced, method, kind)
+        .ok()
+        .filter(|_| method.is_static() == (kind == CallKind::Static))
 }
 
 /// Whether a member is accessible, and using it imposes no loader constraint.

@@ -5,7 +5,7 @@
 
 use classfile::{BasicType, FieldType, ReferenceKind, VmAnnotations};
 
-use super::{handles, members};
+use super::{CallKind, handles, members};
 use crate::metaspace::{Dispatch, MethodKind, Symbol};
 use crate::{Class, Cx, Field, Handle, KnownClass, KnownField, Method, Object, Raw, Result, throw, vm};
 
@@ -173,7 +173,7 @@ fn resolve_method(
     if kind != ReferenceKind::InvokeSpecial {
         return Ok(method);
     }
-    members::special_target(cx, caller.unwrap_or(class), class, method)
+    Ok(members::select_callee(cx, caller.unwrap_or(class), class, method, CallKind::Special)?.method)
 }
 
 /// The descriptor of a `Class`, a `MethodType`, or a `String` that already is one.

@@ -1,13 +1,12 @@
 //! Resolving fields and methods, and the checks that each instruction adds.
 
-use super::pool::{CallKind, Callee, FieldAccess, PUT_IN_CONSTRUCTOR, PoolEntry, RECEIVER_CHECK, VOLATILE};
+use super::pool::{
+    CALLER_CHECK, CallKind, Callee, FieldAccess, PUT_IN_CONSTRUCTOR, PoolEntry, RECEIVER_CHECK, VOLATILE,
+};
+use super::rules::{self, FieldMisuse};
 use super::{access, call_sites, handles};
 use crate::loading::constraints;
-use crate::metaspace::Dispatch;
 use crate::{Class, Cx, Field, Method, Result, names, throw};
-
-/// From this class-file version on, only an initialiser may write a final field.
-pub(super) const STRICT_FINALS_VERSION: u16 = 53;
 
 /// Finds the field that `caller` means by a name in `class`, and checks that it may use it. With no caller,
 /// nothing is checked.
@@ -39,8 +38,7 @@ pub fn link_method(
     descriptor: &[u8],
 ) -> Result<Method> {
     let polymorphic = handles::polymorphic_declaration(class, name);
-    let found = polymorphic.or_else(|| class.lookup_method(name, descriptor));
-    let Some(method) = found.filter(|method| !method.is_constructor() || method.holder == class) else {
+    let Some(method) = polymorphic.or_else(|| rules::find_method(class, name, descriptor)) else {
         return throw!(
             cx,
             NoSuchMethodError,
@@ -48,8 +46,7 @@ pub fn link_method(
             names::method_signature(&class.to_string(), name, descriptor)
         );
     };
-    // An array's `clone` is public, though it is `Object`'s.
-    if let Some(caller) = caller.filter(|_| !(class.is_array() && method.name == "clone")) {
+    if let Some(caller) = caller.filter(|_| !rules::is_array_clone(class, method)) {
         access::check_member(cx, caller, class, method.holder, method.flags, || {
             format!("method '{method}'")
         })?;
@@ -109,35 +106,10 @@ pub fn resolve_field(cx: &mut Cx, caller: Method, index: u16, access: FieldAcces
             link_field(cx, Some(current), class, &member.name, &member.descriptor)?
         }
     };
-    let wants_static = matches!(access, FieldAccess::GetStatic | FieldAccess::PutStatic);
-    let kind = if wants_static { "static" } else { "non-static" };
-    if field.is_static() != wants_static {
-        return throw!(cx, IncompatibleClassChangeError, "Expected {kind} field {field}");
-    }
-    let is_own = field.holder == current;
-    let is_writable =
-        !field.flags.is_final() || (is_own && current.body().version().major < STRICT_FINALS_VERSION);
-    if matches!(access, FieldAccess::Put | FieldAccess::PutStatic) && !is_writable {
-        let initializer = if wants_static { "<clinit>" } else { "<init>" };
-        let update = format_args!("Update to {kind} final field {field} attempted from a different");
-        if !is_own {
-            return throw!(
-                cx,
-                IllegalAccessError,
-                "{update} class ({current}) than the field's declaring class"
-            );
-        } else if caller.name != initializer {
-            return throw!(
-                cx,
-                IllegalAccessError,
-                "{update} method ({}) than the initializer method {initializer} ",
-                caller.name
-            );
-        }
-    }
-
-    let when = |condition: bool, bits: u8| if condition { bits } else { 0 };
-    let uses = if wants_static {
+    rules::check_field_use(caller, field, access)
+        .or_else(|misuse| refuse_field(cx, caller, field, misuse))?;
+    let (is_own, is_writable) = (field.holder == current, rules::is_freely_writable(current, field));
+    let uses = if field.is_static() {
         field.holder.initialize(cx)?;
         when(
             field.holder.is_initialized(),
@@ -152,6 +124,37 @@ pub fn resolve_field(cx: &mut Cx, caller: Method, index: u16, access: FieldAcces
         PoolEntry::new(field.address(), uses | when(field.flags.is_volatile(), VOLATILE), field.offset);
     entry.merge_into(current.pool_cell(index));
     Ok(field)
+}
+
+fn when(condition: bool, bits: u8) -> u8 {
+    if condition { bits } else { 0 }
+}
+
+fn refuse_field(cx: &mut Cx, caller: Method, field: Field, misuse: FieldMisuse) -> Result<()> {
+    let (kind, other_kind) =
+        if field.is_static() { ("static", "non-static") } else { ("non-static", "static") };
+    let update = format_args!("Update to {kind} final field {field} attempted from a different");
+    match misuse {
+        FieldMisuse::WrongStaticness => {
+            throw!(cx, IncompatibleClassChangeError, "Expected {other_kind} field {field}")
+        }
+        FieldMisuse::FinalOfAnotherClass => {
+            throw!(
+                cx,
+                IllegalAccessError,
+                "{update} class ({}) than the field's declaring class",
+                caller.holder
+            )
+        }
+        FieldMisuse::FinalOutsideInitializer => {
+            let (name, initializer) = (caller.name, rules::initializer_of(field));
+            throw!(
+                cx,
+                IllegalAccessError,
+                "{update} method ({name}) than the initializer method {initializer} "
+            )
+        }
+    }
 }
 
 /// Resolves the method of an instruction in `caller`, and initialises a static one's class.
@@ -177,40 +180,28 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
         return Ok(entry.callee(kind).expect("the call is linked"));
     }
 
-    let mut callee = Callee { method, appendix: None, receiver_check: None };
-    let mut is_reusable = true;
-    match kind {
-        CallKind::Static => {
-            method.holder.initialize(cx)?;
-            is_reusable = method.holder.is_initialized();
-        }
-        CallKind::Special => {
-            callee.method = special_target(cx, current, class, method)?;
-            is_reusable = callee.method == method;
-        }
-        CallKind::Interface if method.holder != class || method.dispatch() != Dispatch::Interface => {
-            callee.receiver_check = Some(class);
-        }
-        CallKind::Virtual | CallKind::Interface => {}
+    let callee = select_callee(cx, current, class, method, kind)?;
+    if kind == CallKind::Static {
+        method.holder.initialize(cx)?;
     }
     if polymorphic != Some(method) {
-        let uses = if is_reusable { kind.bit() } else { 0 };
-        let (check, payload) =
-            callee.receiver_check.map_or((0, 0), |class| (RECEIVER_CHECK, class.address() >> 8));
-        PoolEntry::new(method.address(), uses | check, payload).merge_into(cell);
+        let is_reusable =
+            callee.method == method && (kind != CallKind::Static || method.holder.is_initialized());
+        let checks = when(callee.receiver_check.is_some(), RECEIVER_CHECK)
+            | when(callee.checks_against_caller, CALLER_CHECK);
+        let payload = callee.receiver_check.map_or(0, |class| class.address() >> 8);
+        PoolEntry::new(method.address(), when(is_reusable, kind.bit()) | checks, payload).merge_into(cell);
     }
     Ok(callee)
 }
 
-/// A call of a superclass's method starts its search at the direct superclass, whichever one it names.
-pub(super) fn special_target(cx: &mut Cx, current: Class, class: Class, method: Method) -> Result<Method> {
-    if method.is_constructor() || method.flags.is_private() {
-        return Ok(method);
-    }
-    special_search_start(current, class).select_special(cx, method)
-}
-
-pub(super) fn special_search_start(current: Class, class: Class) -> Class {
-    let is_super_call = !class.is_interface() && class != current && current.is_subtype_of(class);
-    current.superclass.filter(|_| is_super_call).unwrap_or(class)
+/// What an instruction in `current` calls when it names `method` in `class`.
+pub(super) fn select_callee(
+    cx: &mut Cx,
+    current: Class,
+    class: Class,
+    method: Method,
+    kind: CallKind,
+) -> Result<Callee> {
+    rules::callee(current, class, method, kind).map_err(|failure| class.report(cx, method, failure))
 }

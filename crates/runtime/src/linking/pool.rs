@@ -51,6 +51,8 @@ impl CallKind {
 /// A field that a constructor may write, even if it is final.
 pub(super) const PUT_IN_CONSTRUCTOR: u8 = 1 << 4;
 pub(super) const VOLATILE: u8 = 1 << 5;
+/// See [`Callee::checks_against_caller`].
+pub(super) const CALLER_CHECK: u8 = 1 << 3;
 /// The payload is the address of an interface, without its low byte.
 pub(super) const RECEIVER_CHECK: u8 = 1 << 4;
 /// The payload is the index of an object that the class retains: a constant, or a call's appendix.
@@ -68,6 +70,8 @@ pub struct Callee {
     pub appendix: Option<u32>,
     /// An interface that the receiver must be checked against, because dispatch does not imply it.
     pub receiver_check: Option<Class>,
+    /// Whether this is `invokespecial` in an interface, which the verifier lets have any receiver.
+    pub checks_against_caller: bool,
 }
 
 /// The state of one entry. Which accessors apply depends on the entry's tag in the class file.
@@ -168,6 +172,7 @@ impl PoolEntry {
             appendix: self.retained(),
             // SAFETY: with this bit, the payload is a class that the pool has resolved.
             receiver_check: self.has(RECEIVER_CHECK).then(|| unsafe { Meta::at(self.payload() << 8) }),
+            checks_against_caller: kind == CallKind::Special && self.has(CALLER_CHECK),
         })
     }
 

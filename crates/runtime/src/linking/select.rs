@@ -5,7 +5,7 @@ use crate::metaspace::Dispatch;
 use crate::{Class, Cx, Method, Result, Thrown, names, throw};
 
 /// Why a class has no method to run for one of an interface.
-enum Failure {
+pub(super) enum Failure {
     Abstract,
     Conflict(Method, Method),
     Inaccessible(Method),
@@ -45,15 +45,13 @@ impl Class {
     }
 
     /// What `invokespecial` runs when its search starts at this class or interface.
-    pub(super) fn select_special(self, cx: &mut Cx, method: Method) -> Result<Method> {
+    pub(super) fn select_special(self, method: Method) -> std::result::Result<Method, Failure> {
         let in_classes = self.ancestry().find_map(|class| {
             class
                 .declared_like(method)
                 .filter(|found| class == self || !self.is_interface() || found.flags.is_public())
         });
-        in_classes
-            .map_or_else(|| self.search_defaults(method), Ok)
-            .map_err(|failure| self.report(cx, method, failure))
+        in_classes.map_or_else(|| self.search_defaults(method), Ok)
     }
 
     fn declared_like(self, method: Method) -> Option<Method> {
@@ -83,7 +81,7 @@ impl Class {
         }
     }
 
-    fn report(self, cx: &mut Cx, method: Method, failure: Failure) -> Thrown {
+    pub(super) fn report(self, cx: &mut Cx, method: Method, failure: Failure) -> Thrown {
         let name = method.name;
         let (kind, message) = match failure {
             Failure::Abstract => return abstract_method_error(cx, self, method),
@@ -110,6 +108,19 @@ pub fn check_implements(cx: &mut Cx, receiver: Class, interface: Class) -> Resul
         cx,
         IncompatibleClassChangeError,
         "Class {receiver} does not implement the requested interface {interface}"
+    )
+}
+
+/// Throws unless the receiver of an `invokespecial` in the interface `caller` implements it.
+#[inline]
+pub fn check_special_receiver(cx: &mut Cx, receiver: Class, caller: Class) -> Result<()> {
+    if receiver.is_subtype_of(caller) {
+        return Ok(());
+    }
+    throw!(
+        cx,
+        IllegalAccessError,
+        "Receiver class {receiver} must be the current class or a subtype of interface {caller}"
     )
 }
 
