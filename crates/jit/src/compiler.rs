@@ -71,7 +71,9 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn E
     let optimized_at = Instant::now();
     let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
     if vm().flags.stress_code_serialization {
-        machine = MachineCode::from_bytes(&machine.to_bytes()).expect("stored code can be read");
+        let bytes = machine.to_bytes();
+        machine = MachineCode::from_bytes(&bytes).expect("stored code can be read");
+        log::round_trip(&job, bytes.len());
     }
 
     let (mut targets, mut call_sites) = (Vec::new(), Vec::new());

@@ -58,6 +58,10 @@ pub fn event(code: &Code, what: impl Display) {
     print(code.number, &code.job, what);
 }
 
+pub fn round_trip(job: &Job, bytes: usize) {
+    print("-", job, format_args!("read back from {bytes} bytes"));
+}
+
 pub fn failure(job: &Job, reason: impl Display) {
     print("-", job, format_args!("not compiled: {reason}"));
 }

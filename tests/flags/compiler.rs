@@ -1,0 +1,98 @@
+//! The compiler. These runs wait for each compilation, so what is compiled does not depend on timing.
+
+use std::fs;
+
+use crate::{MIB, PROGRAMS, figure};
+
+const RESULT: &str = "sum=2678448\n";
+
+/// The output of a program with one hot method, `count`, and one that runs once, `report`.
+fn run(options: &str) -> String {
+    let output = PROGRAMS.stdout(&format!("-Xbatch {options} HotLoop"));
+    assert!(output.contains(RESULT), "{options}: {output}");
+    output
+}
+
+fn log(options: &str) -> String {
+    run(&format!("-XX:+PrintCompilation {options}"))
+}
+
+/// The first IR of the hot method.
+fn ir(options: &str) -> String {
+    let output = run(&format!("-XX:+PrintIR {options}"));
+    output.split("IR of ").find(|ir| ir.starts_with("HotLoop::count")).expect("it is compiled").into()
+}
+
+#[test]
+fn print_compilation() {
+    assert!(log("").lines().any(|line| line.contains("HotLoop::count") && line.contains("bytes of code")));
+    assert_eq!(run(""), RESULT);
+}
+
+#[test]
+fn use_compiler() {
+    assert_eq!(log("-XX:-UseCompiler"), RESULT);
+}
+
+#[test]
+fn use_interpreter() {
+    assert!(log("-XX:-UseInterpreter").contains("HotLoop::report"));
+    assert!(!log("").contains("HotLoop::report"));
+}
+
+#[test]
+fn background_compilation() {
+    // Without the wait, the program would end with most of its methods still in the queue.
+    let log = PROGRAMS.stdout("-XX:-UseInterpreter -XX:-BackgroundCompilation -XX:+PrintCompilation HotLoop");
+    let places = ["HotLoop::main", "HotLoop::count", "HotLoop::report", RESULT].map(|text| log.find(text));
+    assert!(places[0].is_some() && places.is_sorted(), "{places:?}");
+}
+
+#[test]
+fn reserved_code_cache_size() {
+    assert_eq!(figure("-XX:ReservedCodeCacheSize=3m Sizes", "code.max"), 3 * MIB);
+}
+
+#[test]
+fn print_ir() {
+    assert!(ir("").contains("Return"));
+}
+
+#[test]
+fn use_intrinsics() {
+    assert!(ir("").contains("= BitCount"));
+    assert!(!ir("-XX:-UseIntrinsics").contains("= BitCount"));
+}
+
+/// Only a fault in the compiler would show. The optimizer's own tests give the verifier faulty graphs.
+#[test]
+fn verify_ir() {
+    assert_eq!(ir("-XX:+VerifyIR"), ir(""));
+    assert!(!log("-XX:+VerifyIR -XX:-UseInterpreter").contains("not compiled: the IR"));
+}
+
+#[test]
+fn stress_deopt() {
+    let retired = |options| log(options).matches("retired").count();
+    assert!(retired("-XX:+StressDeopt") > retired(""));
+}
+
+#[test]
+fn stress_code_serialization() {
+    let is_read_back = |line: &str| line.contains("HotLoop::count") && line.contains("read back from");
+    assert!(log("-XX:+StressCodeSerialization").lines().any(is_read_back));
+    assert!(!log("").lines().any(is_read_back));
+}
+
+#[test]
+fn write_perf_map() {
+    let map = |options| {
+        let mut command = PROGRAMS.command(&format!("-Xbatch {options} HotLoop"));
+        let child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+        let path = format!("/tmp/perf-{}.map", child.id());
+        child.wait_with_output().unwrap();
+        fs::read_to_string(&path).inspect(|_| fs::remove_file(&path).unwrap())
+    };
+    assert!(map("-XX:+WritePerfMap").unwrap().contains(" HotLoop::count"));
+    assert!(map("").is_err());
+}

@@ -1,0 +1,26 @@
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Fills the area that is named, and shows how many bytes, or classes, it held. */
+class Exhaust extends Probe {
+    static final int BLOCK = 64 << 10;
+
+    public static void main(String[] args) {
+        List<Object> held = new ArrayList<>();
+        try {
+            while (held.size() < 100_000) {
+                held.add(switch (args[0]) {
+                    case "heap" -> new byte[BLOCK];
+                    case "direct" -> ByteBuffer.allocateDirect(BLOCK);
+                    case "unsafe" -> UNSAFE.allocateMemory(BLOCK);
+                    default -> DefineClasses.another();
+                });
+            }
+        } catch (OutOfMemoryError e) {
+            long count = held.size();
+            held.clear();
+            show("held", args[0].equals("metaspace") ? count : count * BLOCK);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Stacks, exceptions and signals.
+
+use crate::{PROGRAMS, figure};
+
+#[test]
+fn thread_stack_size() {
+    let depth = |kib| figure(&format!("-Xint -XX:ThreadStackSize={kib} Overflow"), "depth");
+    let (small, large) = (depth(512), depth(4096));
+    assert!((6 * small..12 * small).contains(&large), "{small} and {large} frames");
+}
+
+#[test]
+fn max_java_stack_trace_depth() {
+    assert_eq!(figure("Overflow", "trace"), 1024);
+    assert_eq!(figure("-XX:MaxJavaStackTraceDepth=7 Overflow", "trace"), 7);
+    assert!(figure("-XX:MaxJavaStackTraceDepth=0 Overflow", "trace") > 2000);
+}
+
+#[test]
+fn show_code_details_in_exception_messages() {
+    let message = r#"Cannot invoke "String.length()" because "NullMessage.text" is null"#;
+    assert_eq!(PROGRAMS.stdout("NullMessage").trim_end(), message);
+    assert_eq!(PROGRAMS.stdout("-XX:-ShowCodeDetailsInExceptionMessages NullMessage"), "null\n");
+}
+
+#[test]
+fn reduce_signal_usage() {
+    assert_eq!(PROGRAMS.stdout("HandleSignal"), "handled\n");
+    assert_eq!(PROGRAMS.stdout("-XX:+ReduceSignalUsage HandleSignal"), "left alone\n");
+}
