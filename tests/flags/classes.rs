@@ -75,6 +75,11 @@ fn print_string_table_statistics() {
 }
 
 #[test]
+fn trace_class_loading() {
+    assert!(PROGRAMS.stdout("-XX:+TraceClassLoading Link").contains(" Small source: file:"));
+}
+
+#[test]
 fn bytecode_verification_remote() {
     assert_eq!(link_broken_class("-cp broken:."), "VerifyError\n");
     assert_eq!(link_broken_class("-cp broken:. -XX:-BytecodeVerificationRemote"), "linked\n");

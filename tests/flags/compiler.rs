@@ -64,11 +64,11 @@ fn use_intrinsics() {
     assert!(!ir("-XX:-UseIntrinsics").contains("= BitCount"));
 }
 
-/// Only a fault in the compiler would show. The optimizer's own tests give the verifier faulty graphs.
+/// The check ends the VM at a fault, so a sound compiler can only show that it passes and changes nothing.
 #[test]
 fn verify_ir() {
     assert_eq!(ir("-XX:+VerifyIR"), ir(""));
-    assert!(!log("-XX:+VerifyIR -XX:-UseInterpreter").contains("not compiled: the IR"));
+    assert_eq!(run("-XX:+VerifyIR -XX:-UseInterpreter"), RESULT);
 }
 
 #[test]

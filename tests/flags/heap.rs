@@ -103,6 +103,11 @@ fn disable_explicit_gc() {
 }
 
 #[test]
+fn print_gc() {
+    assert_eq!(PROGRAMS.stdout("-XX:+PrintGC Collect").matches("Pause Full (System.gc())").count(), 3);
+}
+
+#[test]
 fn exit_on_out_of_memory_error() {
     let run = PROGRAMS.run("-Xmx16m -XX:+ExitOnOutOfMemoryError Exhaust heap");
     assert_eq!((run.status.code(), &*run.stdout), (Some(3), ""));
