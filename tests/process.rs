@@ -68,24 +68,9 @@ fn xrs_leaves_sigquit_alone() {
 }
 
 #[test]
-fn the_soft_limit_on_open_files_is_raised() {
-    // SAFETY: the pointer is to a temporary.
-    let limit =
-        || unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: 100, rlim_max: 200 }) };
-    assert_eq!(run_after(limit, "Probe files").stdout, "200\n");
-    assert_eq!(run_after(limit, "-XX:-MaxFDLimit Probe files").stdout, "100\n");
-}
-
-#[test]
 fn a_write_to_a_closed_stdout_fails() {
     // SAFETY: the child has no other owner of the descriptor.
     assert_eq!(run_after(|| unsafe { libc::close(libc::STDOUT_FILENO) }, "Probe stdout").stderr, "true\n");
-}
-
-#[test]
-fn auto_box_cache_max_sizes_the_integer_cache() {
-    assert_eq!(PROGRAMS.stdout("Probe box"), "false false\n");
-    assert_eq!(PROGRAMS.stdout("-XX:AutoBoxCacheMax=2000 Probe box"), "true false\n");
 }
 
 #[test]

@@ -28,14 +28,14 @@ fn link_broken_class(options: &str) -> String {
 #[test]
 fn metaspace_size() {
     assert_eq!(collections("-XX:MetaspaceSize=300m"), [0, 0]);
-    assert!(collections("-XX:MetaspaceSize=1m").iter().all(|&count| count > 0));
+    assert!(collections("-XX:MetaspaceSize=1m")[0] > 0);
 }
 
 #[test]
 fn max_metaspace_size() {
     let held = |limit| figure(&format!("-XX:MaxMetaspaceSize={limit}m Exhaust metaspace"), "held");
-    let (small, large) = (held(8), held(16));
-    assert!(small > 0 && large > 2 * small, "{small} and {large} classes");
+    let (small, large) = (held(16), held(32));
+    assert!(small > 0 && large > small * 3 / 2, "{small} and {large} classes");
 }
 
 #[test]

@@ -91,6 +91,12 @@ fn resize_tlab() {
 }
 
 #[test]
+fn auto_box_cache_max() {
+    assert_eq!(figure("Boxes", "cached"), 127);
+    assert_eq!(figure("-XX:AutoBoxCacheMax=2000 Boxes", "cached"), 2000);
+}
+
+#[test]
 fn soft_ref_lru_policy_ms_per_mb() {
     assert_eq!(figure("-XX:SoftRefLRUPolicyMSPerMB=0 Collect", "soft.kept"), 0);
     assert_eq!(figure("-XX:SoftRefLRUPolicyMSPerMB=100000 Collect", "soft.kept"), 1);
@@ -100,11 +106,6 @@ fn soft_ref_lru_policy_ms_per_mb() {
 fn disable_explicit_gc() {
     assert_eq!(figure("Collect", "full"), 3);
     assert_eq!(figure("-XX:+DisableExplicitGC Collect", "full"), 0);
-}
-
-#[test]
-fn print_gc() {
-    assert_eq!(PROGRAMS.stdout("-XX:+PrintGC Collect").matches("Pause Full (System.gc())").count(), 3);
 }
 
 #[test]

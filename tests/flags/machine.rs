@@ -2,7 +2,9 @@
 //!
 //! Making a control group takes privileges, so `os` tests reading them on made-up directories.
 
-use crate::{MIB, PROGRAMS, figure, figures};
+use std::os::unix::process::CommandExt;
+
+use crate::{MIB, PROGRAMS, Run, figure, figures};
 
 fn heap_limit(options: &str) -> u64 {
     figure(&format!("{options} Sizes"), "heap.max") / MIB
@@ -52,4 +54,21 @@ fn use_container_support() {
     assert_eq!(seen('-'), [whole(os::machine::host_memory()), os::machine::host_processors() as u64]);
     let settings = PROGRAMS.run("-XX:-UseContainerSupport -XshowSettings:system -version").stderr;
     assert!(settings.contains("No metrics available"), "the library looks at the container: {settings}");
+}
+
+#[test]
+fn max_fd_limit() {
+    let soft_limit = |option| {
+        let mut command = PROGRAMS.command(&format!("{option} OpenFiles"));
+        let limits = libc::rlimit { rlim_cur: 100, rlim_max: 200 };
+        // SAFETY: a system call may be made between `fork` and `exec`.
+        unsafe {
+            command.pre_exec(move || {
+                libc::setrlimit(libc::RLIMIT_NOFILE, &limits);
+                Ok(())
+            })
+        };
+        Run::from(command.output().unwrap()).stdout
+    };
+    assert_eq!(["", "-XX:-MaxFDLimit"].map(soft_limit), ["200\n", "100\n"]);
 }

@@ -44,8 +44,7 @@ fn every_flag_has_a_test() {
     let list = Run::from(Command::new(env::current_exe().unwrap()).arg("--list").output().unwrap()).stdout;
     let tests = list.replace('_', "");
     // The flags that only turn on a log are tested with the logs.
-    let logging =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/logging.rs")).unwrap_or_default();
+    let logging = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/logging.rs")).unwrap();
     let is_log = |name: &str| ["Print", "Trace"].iter().any(|verb| name.starts_with(verb));
     let turns_on = |name| logging.split([' ', '"']).any(|word| word == format!("-XX:+{name}"));
     let untested: Vec<_> = (Flags::table().iter().map(|flag| flag.name))

@@ -1,17 +1,11 @@
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** Reports on what its first argument names. */
 public class Probe {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
-            case "files" -> Files.readAllLines(Path.of("/proc/self/limits")).stream()
-                    .filter(line -> line.startsWith("Max open files"))
-                    .forEach(line -> System.out.println(line.split(" +")[3]));
-            case "box" -> System.out.println(isCached(2000) + " " + isCached(2001));
             case "stdout" -> {
                 System.out.println("lost");
                 System.err.println(System.out.checkError());
@@ -22,10 +16,6 @@ public class Probe {
             }
             case "natives" -> callNatives(Class.forName(args[1]));
         }
-    }
-
-    static boolean isCached(int value) {
-        return Integer.valueOf(value) == Integer.valueOf(value);
     }
 
     /** Calls each static native method with nulls. */

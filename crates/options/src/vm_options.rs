@@ -266,9 +266,9 @@ impl Reader<'_> {
             }
             ("-Xshare", "auto" | "on" | "off")
             | ("-Xcheck", "jni")
-            | ("-Xdebug" | "-Xnoagent" | "-Xnoclassgc" | "-Xfuture", "")
+            | ("-Xdebug" | "-Xnoagent" | "-Xfuture", "")
             | ("--illegal-access", _) => {}
-            ("-verbose" | "-splash", _) => self.warn_not_implemented(option),
+            ("-verbose" | "-splash" | "-Xnoclassgc", _) => self.warn_not_implemented(option),
             _ if self.lenient => {}
             _ => return Err(Exit::vm_option(format_args!("Unrecognized option: {option}"))),
         }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Counts full collections while classes are kept, and then while each is dropped at once. */
 class DefineClasses extends Probe {
-    static final int COUNT = 12_000;
+    static final int COUNT = 24_000;
     static final byte[] SMALL;
 
     static {

@@ -38,7 +38,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         AlwaysPreTouch AlwaysRestoreFPU AutoCreateSharedArchive BlockLayoutByFrequency
         BlockLayoutRotateLoops C1OptimizeVirtualCallProfiling C1ProfileBranches C1ProfileCalls
         C1ProfileCheckcasts C1ProfileInlinedCalls C1ProfileVirtualCalls C1UpdateMethodData
-        CICompilerCountPerCPU CheckJNICalls ClassUnloading ClassUnloadingWithConcurrentMark ClipInlining
+        CICompilerCountPerCPU CheckJNICalls ClassUnloadingWithConcurrentMark ClipInlining
         CompactStrings CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints DisableAttachMechanism
         DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis DoReserveCopyInSuperWord
         DontCompileHugeMethods DontYieldALot EagerXrunInit EliminateAllocations EliminateAutoBox
@@ -172,7 +172,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
     (
         Reason::NotImplemented,
         Kind::Switch,
-        "AlwaysTenure CITime CrashOnOutOfMemoryError DTraceAllocProbes DTraceMethodProbes
+        "AlwaysTenure CITime ClassUnloading CrashOnOutOfMemoryError DTraceAllocProbes DTraceMethodProbes
         DTraceMonitorProbes DumpReplayDataOnError DumpSharedSpaces DynamicDumpSharedSpaces
         ExtendedDTraceProbes HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
         LogCompilation LogVMOutput ManagementServer NeverTenure PerfDataSaveToFile PrintAssembly
