@@ -2,8 +2,7 @@
 //!
 //! Left unbound, most of them would run C code that calls an export in `exports::unreached`, and end the VM.
 
-use std::io::{self, Write};
-
+use runtime::logging::Stream;
 use runtime::{Cx, Result, Value, throw};
 
 use crate::builtin::natives;
@@ -45,7 +44,7 @@ fn refuse(cx: &mut Cx, feature: &str) -> Result<Value> {
 
 /// For a refusal whose message the class library chooses, or drops.
 pub(super) fn warn(cx: &mut Cx, feature: &str) {
-    let _ = cx.blocking(|| writeln!(io::stderr(), "Tenure does not implement {feature} yet"));
+    cx.blocking(|| Stream::Stderr.print(format_args!("Tenure does not implement {feature} yet\n")));
 }
 
 fn load_agent(cx: &mut Cx) -> Result<Value> {

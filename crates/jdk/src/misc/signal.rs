@@ -5,13 +5,13 @@
 //! Most programs never get a signal, so that thread joins the VM only when the first one comes.
 
 use std::ffi::c_int;
-use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
 use libc::sighandler_t;
 use os::futex;
+use runtime::logging::Stream;
 use runtime::threads::lifecycle;
 use runtime::{Cx, Handle, KnownMethod, args, vm};
 
@@ -149,8 +149,7 @@ fn dispatch() {
 fn act_on(cx: &mut Cx, signal: c_int) {
     if signal == libc::SIGQUIT {
         let dump = thread_dump::text(cx);
-        // A closed stdout is no reason to disturb the program.
-        let _ = cx.blocking(|| io::stdout().write_all(dump.as_bytes()));
+        cx.blocking(|| Stream::Stdout.print(dump));
     } else if DISPATCH.call(cx, args![signal]).is_err() {
         cx.print_exception();
     }
