@@ -37,6 +37,11 @@ pub struct Layout {
     pub class_hash: u32,
     /// The vtable, in a class.
     pub class_vtable: u32,
+    /// The address of the table that the interface stub probes, in a class. It has a mask, padding, and
+    /// then pairs of an interface method and its implementation.
+    pub class_interface_table: u32,
+    /// Where probing for a method starts in such tables, in that method.
+    pub method_hash: u32,
     /// The address to call, in a method.
     pub method_entry: u32,
     /// The next free address of the TLAB, in a thread.

@@ -32,6 +32,8 @@ pub const LAYOUT: codegen::Layout = codegen::Layout {
     class_secondary_mask: offset_of!(ClassLink, supertypes.secondary_mask) as u32,
     class_hash: offset_of!(ClassLink, hash) as u32,
     class_vtable: ClassLink::VTABLE_OFFSET as u32,
+    class_interface_table: Dispatch::CLASS_TABLE as u32,
+    method_hash: Dispatch::METHOD_HASH as u32,
     method_entry: Dispatch::METHOD_ENTRY as u32,
     thread_tlab_top: (Thread::TLAB_OFFSET + offset_of!(Tlab, top)) as u32,
     thread_tlab_end: (Thread::TLAB_OFFSET + offset_of!(Tlab, end)) as u32,

@@ -198,6 +198,7 @@ impl Registry {
                 cell.store(layout::decode(reference), Relaxed);
             }
         }
+        self.young.retain(|code| has_young_object(code));
         bereft.iter().for_each(|code| self.retire(code, "an object or class that it needs has died"));
     }
 
@@ -211,7 +212,7 @@ impl Registry {
         let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
         self.forget_assumptions(is_gone);
         self.codes.retain(|code| !is_gone(code));
-        self.young.retain(|code| !is_gone(code) && has_young_object(code));
+        self.young.retain(|code| !is_gone(code));
         self.garbage = 0;
     }
 

@@ -28,6 +28,9 @@ const GRANULE: usize = 128;
 const CHUNK: usize = 256 * KIB;
 const TEXT: Range<usize> = CODE_SPACE.start..CODE_SPACE.start + 128 * MIB;
 const DATA: Range<usize> = TEXT.end..TEXT.end + 64 * MIB;
+const HUGE_PAGE: usize = 2 * MIB;
+/// The text that only a large program reaches, and that is worth huge pages for the instruction TLB's sake.
+const HUGE_TEXT: Range<usize> = TEXT.start + HUGE_PAGE..TEXT.end;
 const INDEX: usize = DATA.end;
 
 /// The veneer of the stub that runs a call in the interpreter.
@@ -71,6 +74,7 @@ impl Space {
             data: Extents::new(DATA.start + size_of::<u64>()..DATA.end),
             committed: [TEXT.start, DATA.start],
         };
+        space.memory.prefer_huge_pages(HUGE_TEXT);
         space.commit(TEXT.start + GRANULE, DATA.start + size_of::<u64>())?;
         let stubs = [
             compiled::adapter_stub::<crossing::Adapter> as *const (),
@@ -84,7 +88,8 @@ impl Space {
 
     /// Makes the text and the data usable up to these addresses.
     fn commit(&mut self, text_end: usize, data_end: usize) -> Option<()> {
-        let text = self.committed[0]..text_end.next_multiple_of(CHUNK);
+        let step = if text_end > HUGE_TEXT.start { HUGE_PAGE } else { CHUNK };
+        let text = self.committed[0]..text_end.next_multiple_of(step);
         if !text.is_empty() {
             self.memory.commit(index_entry(text.start)..index_entry(text.end)).ok()?;
             self.memory.commit(text.clone()).ok()?;

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
-use optimizer::ir::{Callee, Constant, Fence, Inst, Kind, SubtypeTest, Value};
+use optimizer::ir::{Callee, Constant, Fence, Inst, Kind, MethodId, SubtypeTest, Value};
 use smallvec::smallvec;
 
 use super::sites::Target;
@@ -178,20 +178,54 @@ impl Lowering<'_> {
     pub(super) fn call_method(&mut self, inst: &Inst, callee: Callee) -> Option<clif::Value> {
         self.preamble.checks_stack = self.graph.osr_bci.is_none();
         let mut args = self.values(&inst.args[usize::from(callee == Callee::Indirect)..]);
-        let method = match callee {
-            Callee::Direct(method) | Callee::Interface(method) => self.address_of(Symbol::Method(method)),
-            Callee::Indirect => self.metadata(inst.args[0]),
-            Callee::Virtual(index) => {
-                let class = self.class_of(args[0]);
-                let class = self.ins().uextend(I64, class);
-                self.load_address(class, self.layout.class_vtable + (index << ENTRY_SHIFT))
+        let (method, target) = match callee {
+            Callee::Interface(method) => self.select_implementation(method, args[0]),
+            Callee::Direct(method) => {
+                let method = self.address_of(Symbol::Method(method));
+                (method, Target::Address(self.entry_of(method)))
             }
-        };
-        let target = match callee {
-            Callee::Interface(_) => Target::Symbol(Symbol::InterfaceDispatch),
-            _ => Target::Address(self.load_address(method, self.layout.method_entry)),
+            Callee::Indirect => {
+                let method = self.metadata(inst.args[0]);
+                (method, Target::Address(self.entry_of(method)))
+            }
+            Callee::Virtual(index) => {
+                let method = self.class_entry(args[0], self.layout.class_vtable + (index << ENTRY_SHIFT));
+                (method, Target::Address(self.entry_of(method)))
+            }
         };
         args.insert(0, method);
         self.safepoint_call(inst, SiteKind::Call, target, &args)
+    }
+
+    fn entry_of(&mut self, method: clif::Value) -> clif::Value {
+        self.load_address(method, self.layout.method_entry)
+    }
+
+    /// The address that an object's class has at an offset.
+    fn class_entry(&mut self, object: clif::Value, offset: u32) -> clif::Value {
+        let class = self.class_of(object);
+        let class = self.ins().uextend(I64, class);
+        self.load_address(class, offset)
+    }
+
+    /// The method to pass and the address to call for an interface method. Hot code makes the stub's first
+    /// probe by itself, so that the processor predicts each site's targets apart.
+    fn select_implementation(&mut self, method: MethodId, receiver: clif::Value) -> (clif::Value, Target) {
+        const PAIR_SHIFT: u32 = 3;
+        let method = self.address_of(Symbol::Method(method));
+        if self.preamble.counts_call || self.graph[self.block].is_cold() {
+            return (method, Target::Symbol(Symbol::InterfaceDispatch));
+        }
+        let table = self.class_entry(receiver, self.layout.class_interface_table);
+        let (hash, mask) =
+            (self.load_word(I32, method, self.layout.method_hash), self.load_word(I32, table, 0));
+        let index = self.ins().band(hash, mask);
+        let address = self.indexed(table, index, PAIR_SHIFT);
+        let pair = self.load_word(I64, address, 1 << PAIR_SHIFT);
+        let (key, sought) = (self.ins().ireduce(I32, pair), self.ins().ireduce(I32, method));
+        let (is_hit, found) = (self.ins().icmp(IntCC::Equal, key, sought), self.ins().ushr_imm_u(pair, 32));
+        let method = self.ins().select(is_hit, found, method);
+        let (entry, stub) = (self.entry_of(method), self.address_of(Symbol::InterfaceDispatch));
+        (method, Target::Address(self.ins().select(is_hit, entry, stub)))
     }
 }

@@ -50,6 +50,8 @@ fn layout() -> Layout {
         class_secondary_mask: 36,
         class_hash: 40,
         class_vtable: 48,
+        class_interface_table: 44,
+        method_hash: 4,
         method_entry: 0,
         thread_tlab_top: offset_of!(Thread, tlab_top) as u32,
         thread_tlab_end: offset_of!(Thread, tlab_end) as u32,
