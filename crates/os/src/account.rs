@@ -263,6 +263,7 @@ mod tests {
     }
 
     #[test]
+    #[allow(clippy::useless_vec, reason = "the allocation is what is tested")]
     fn the_compiler_gets_its_blocks_back() {
         let _compiler = Account::Compiler.enter();
         let mut first = vec![7_u8; 100];
