@@ -4,6 +4,7 @@ use classfile::{FieldType, VmAnnotations};
 use optimizer::intrinsic::Intrinsic;
 use optimizer::ir::{Kind, SubtypeTest};
 use optimizer::world::{ClassInfo, Code, Constancy, FieldInfo, Handler, MethodInfo, Parameter};
+use runtime::linking::foresight;
 use runtime::loading::Loader;
 use runtime::metaspace::{ClassKind, MethodKind};
 use runtime::{Class, Cx, Field, KnownClass, Method, vm};
@@ -121,7 +122,7 @@ fn constancy(field: Field) -> Constancy {
         Constancy::Mutable
     } else if field.annotations().contains(VmAnnotations::STABLE) {
         Constancy::Stable(FieldType::new(&field.descriptor).dimensions() as u8)
-    } else if field.is_trusted_final() || is_trusted_by_jdk() {
+    } else if (field.is_trusted_final() || is_trusted_by_jdk()) && !foresight::may_be_reassigned(field) {
         Constancy::Final
     } else {
         Constancy::Mutable

@@ -3,7 +3,7 @@
 //! Nothing here loads or initialises a class, runs Java code, throws, or changes the pool. Where
 //! resolution would have to do any of that, the answer is `None`.
 
-use classfile::AccessFlags;
+use classfile::{AccessFlags, Constant};
 
 use super::pool::{CallKind, Callee, FieldAccess};
 use super::{access, handles, rules};
@@ -31,6 +31,27 @@ pub fn field(cx: &Cx, caller: Method, index: u16, access: FieldAccess) -> Option
         is_usable(current, referenced, field.holder, field.flags, &field.descriptor).then_some(field)
     })?;
     rules::check_field_use(caller, field, access).is_ok().then_some(field)
+}
+
+/// Whether bytecode may write a final field after its initialiser has, as an old class file may.
+pub fn may_be_reassigned(field: Field) -> bool {
+    const PUTSTATIC: u8 = 0xB3;
+    const PUTFIELD: u8 = 0xB5;
+    if !rules::is_freely_writable(field.holder, field) {
+        return false;
+    }
+    let (body, opcode) = (field.holder.body(), if field.is_static() { PUTSTATIC } else { PUTFIELD });
+    let names_field = |operand: &[u8; 2]| {
+        let index = u16::from_be_bytes(*operand);
+        matches!(body.pool().constant(index), Constant::Field(member) if *member.name == *field.name)
+    };
+    // Searching is much quicker than decoding, and a false match only forgoes an optimisation.
+    let writes = |code: &[u8]| {
+        memchr::memchr_iter(opcode, code).any(|at| code[at + 1..].first_chunk().is_some_and(names_field))
+    };
+    let mut others =
+        field.holder.methods.pointers().filter(|method| method.name != rules::initializer_of(field));
+    others.any(|method| method.code().is_some_and(|code| writes(code.bytes())))
 }
 
 /// What an invoke instruction in `current` calls. The class of a static method may still need initialising.
