@@ -26,6 +26,8 @@ pub enum Intrinsic {
     IdentityHashCode,
     Clone,
     CurrentThread,
+    NanoTime,
+    CurrentTimeMillis,
     Cast,
     IsInstance,
     IsAssignableFrom,
@@ -86,6 +88,8 @@ impl Intrinsic {
             }
             ("java/lang/Object", "clone") => I::Clone,
             ("java/lang/Thread", "currentThread") => I::CurrentThread,
+            ("java/lang/System", "nanoTime") => I::NanoTime,
+            ("java/lang/System", "currentTimeMillis") => I::CurrentTimeMillis,
             ("java/lang/Class", "cast") => I::Cast,
             ("java/lang/Class", "isInstance") => I::IsInstance,
             ("java/lang/Class", "isAssignableFrom") => I::IsAssignableFrom,

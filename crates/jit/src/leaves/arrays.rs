@@ -2,7 +2,7 @@
 
 use std::{ptr, slice};
 
-use heap::{ARRAY_DATA_OFFSET, HEADER_SIZE};
+use heap::ARRAY_DATA_OFFSET;
 use runtime::metaspace::ClassKind;
 use runtime::objects::Primitive;
 use runtime::{Raw, Thread};
@@ -59,11 +59,8 @@ fn copy_checked(source: Raw<'_>, from: i32, target: Raw<'_>, to: i32, length: i3
 /// # Safety
 /// `copy` is new, and has the class and size of `original`.
 pub unsafe extern "C" fn copy_contents(original: Raw<'_>, copy: Raw<'_>) {
-    let words = (original.object().size() - HEADER_SIZE) / size_of::<u64>();
-    // SAFETY: the caller's contract. A new object needs no card marks.
-    unsafe {
-        copy.pointer::<u64>(HEADER_SIZE).copy_from_nonoverlapping(original.pointer(HEADER_SIZE), words)
-    };
+    // SAFETY: the caller's contract.
+    unsafe { copy.copy_contents_from(original) };
 }
 
 /// # Safety

@@ -9,8 +9,8 @@ pub mod locks;
 
 use heap::ObjectRef;
 use optimizer::ir::{Kernel, Kind, Leaf};
-use runtime::Raw;
 use runtime::objects::Primitive;
+use runtime::{Cx, Raw, Thread};
 
 pub use self::classes::is_subtype;
 
@@ -23,6 +23,10 @@ pub fn address(leaf: Leaf) -> usize {
     let function = match leaf {
         Leaf::FloatRemainder => float_remainder as *const (),
         Leaf::DoubleRemainder => double_remainder as *const (),
+
+        Leaf::NanoTime => nano_time as *const (),
+        Leaf::CurrentTimeMillis => current_time_millis as *const (),
+        Leaf::TryClone => try_clone as *const (),
 
         Leaf::IsInstance => classes::is_instance as *const (),
         Leaf::IsAssignableFrom => classes::is_assignable_from as *const (),
@@ -77,4 +81,17 @@ extern "C" fn float_remainder(a: f32, b: f32) -> f32 {
 
 extern "C" fn double_remainder(a: f64, b: f64) -> f64 {
     a % b
+}
+
+extern "C" fn nano_time() -> i64 {
+    os::clock::monotonic().as_nanos() as i64
+}
+
+extern "C" fn current_time_millis() -> i64 {
+    os::clock::since_epoch().as_millis() as i64
+}
+
+extern "C" fn try_clone(original: Raw<'_>) -> Option<Raw<'_>> {
+    // SAFETY: this is the calling thread, which lent its context to the compiled code.
+    unsafe { Cx::of(Thread::current()?) }.try_clone(original)
 }

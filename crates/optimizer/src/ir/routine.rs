@@ -35,6 +35,12 @@ pub enum Leaf {
     FloatRemainder,
     /// `[Double, Double] -> Double`: `drem`.
     DoubleRemainder,
+    /// `[] -> Long`: `System.nanoTime`.
+    NanoTime,
+    /// `[] -> Long`: `System.currentTimeMillis`.
+    CurrentTimeMillis,
+    /// `[object] -> Ref`: `Object.clone`, or null if that would have to throw, collect or run Java code.
+    TryClone,
     /// `[source, position, destination, position, length] -> Int`: does `System.arraycopy` and gives
     /// 1, or, if that would throw, gives 0, having done nothing that is wrong to do twice. The arrays may be null.
     ArrayCopy,
@@ -99,7 +105,7 @@ pub enum Kernel {
 pub enum LeafEffect {
     /// Its result depends only on its arguments and on things that never change.
     None,
-    /// It reads memory that may change.
+    /// Its result may differ from one call to the next.
     Reads,
     /// It may write to any array, and to a new object of which nothing is known yet.
     WritesArrays,
@@ -115,6 +121,7 @@ impl Leaf {
             ReferenceArrayClass | Mismatch | BytesEqual | IndexOfByte | CountPositives | HashElements(_) => {
                 LeafEffect::Reads
             }
+            NanoTime | CurrentTimeMillis | TryClone => LeafEffect::Reads,
             ArrayCopy | CopyContents | Inflate | Compress | Kernel(_) => LeafEffect::WritesArrays,
         }
     }

@@ -167,30 +167,61 @@ impl Cx {
     /// `Object.clone`.
     pub fn clone_object(&mut self, original: Handle) -> Result<Handle> {
         let class = self.get(original).class();
-        if !class.is_array()
-            && (!CLONEABLE.has_instance(self.get(original)) || class.shape.strength().is_some())
-        {
+        if !is_cloneable(self.get(original)) {
             return throw!(self, CloneNotSupportedException, "{class}");
         }
         let size = self.get(original).object().size();
         let copy = self.new_sized(class, size, Generation::Young)?;
-        let (from, to) = (self.get(original), self.get(copy));
-        // SAFETY: both objects have this size. A fresh object needs no barrier, even in the old generation.
-        unsafe {
-            let words = (size - heap::HEADER_SIZE) / size_of::<u64>();
-            from.pointer::<u64>(heap::HEADER_SIZE)
-                .copy_to_nonoverlapping(to.pointer(heap::HEADER_SIZE), words);
-        }
-        fence(Ordering::Release);
+        // SAFETY: the copy has just been made to match.
+        unsafe { self.get(copy).copy_contents_from(self.get(original)) };
         if class.has_finalizer() {
             self.register_finalizer(copy)?;
         }
         Ok(copy)
     }
 
+    /// `Object.clone`, if it has only to copy and the copy fits the TLAB. This is no safepoint.
+    #[inline]
+    pub fn try_clone(&self, original: Raw<'_>) -> Option<Raw<'_>> {
+        let class = original.class();
+        if !is_cloneable(original) || class.has_finalizer() {
+            return None;
+        }
+        let copy = if class.is_array() {
+            self.try_new_array(class, original.length() as u32)
+        } else {
+            self.try_new_object(class)
+        }?;
+        // SAFETY: the copy has just been made to match.
+        unsafe { copy.copy_contents_from(original) };
+        Some(copy)
+    }
+
     /// What `Object.<init>` does for an instance of a class that [has a finalizer](crate::metaspace::ClassLink::has_finalizer).
     pub fn register_finalizer(&mut self, object: Handle) -> Result<()> {
         REGISTER_FINALIZER.call(self, args![object]).map(drop)
+    }
+}
+
+#[inline]
+fn is_cloneable(object: Raw<'_>) -> bool {
+    object.class().is_array() || (CLONEABLE.has_instance(object) && object.class().shape.strength().is_none())
+}
+
+impl Raw<'_> {
+    /// Gives this object the fields or elements of another.
+    ///
+    /// # Safety
+    /// It has the class and size of `original`, and no safepoint has passed since it was made.
+    #[inline]
+    pub unsafe fn copy_contents_from(self, original: Raw<'_>) {
+        let words = (original.object().size() - heap::HEADER_SIZE) / size_of::<u64>();
+        // SAFETY: the caller's contract. A fresh object needs no barrier, even in the old generation.
+        unsafe {
+            self.pointer::<u64>(heap::HEADER_SIZE)
+                .copy_from_nonoverlapping(original.pointer(heap::HEADER_SIZE), words)
+        };
+        fence(Ordering::Release);
     }
 }
 

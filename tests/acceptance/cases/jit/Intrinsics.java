@@ -32,6 +32,18 @@ public class Intrinsics {
         }
     }
 
+    static class Base {
+        long number;
+
+        Base copy() throws CloneNotSupportedException {
+            return (Base) super.clone();
+        }
+    }
+
+    static final class Copyable extends Base implements Cloneable {
+        long more;
+    }
+
     static final double[] REALS = {0.0, -0.0, 0.5, -2.5, 1e300, Double.NaN, Double.NEGATIVE_INFINITY};
     static final Class<?>[] CLASSES = {int.class, void.class, Object.class, String[].class, List.class, String.class};
     static final Object[] OBJECTS = {null, "text", new String[0], List.of(), new Pair()};
@@ -109,6 +121,14 @@ public class Intrinsics {
             WeakReference<Object> weak = new WeakReference<>(copy.other);
             boolean same = pair.hashCode() == System.identityHashCode(pair) && weak.refersTo(pair.other);
             return copy.number + (same && weak.get() == pair.other ? 1 : 0) + System.identityHashCode(null);
+        });
+        trial("clones", 50_000, r -> {
+            Base base = r.nextInt(100) == 0 ? new Base() : new Copyable();
+            base.number = r.nextLong();
+            if (base instanceof Copyable copyable) copyable.more = r.nextLong();
+            long before = System.nanoTime();
+            Copyable copy = (Copyable) base.copy();
+            return copy.number * 3 + copy.more + (copy != base && System.nanoTime() >= before ? 1 : 0);
         });
         trial("memory", 50_000, r -> {
             long[] cells = {r.nextInt(2), 5};

@@ -49,12 +49,14 @@ impl Parser<'_, '_> {
                 self.e.mirror_of(class)
             }
             I::IdentityHashCode => return self.identity_hash_code(method, args[0]),
-            I::Clone => return self.clone_object(args[0]),
+            I::Clone => return self.clone_object(method, args[0]).map(Some),
             I::CurrentThread => {
                 let access =
                     Access::new(Place::Thread(self.e.layout.current_thread), Kind::Ref, Order::Plain);
                 self.load(access, &[], Stamp::REFERENCE)
             }
+            I::NanoTime => self.leaf(Leaf::NanoTime, result, &[]),
+            I::CurrentTimeMillis => self.leaf(Leaf::CurrentTimeMillis, result, &[]),
             I::Cast => return self.cast(args[0], args[1]),
             I::IsInstance => return self.class_is_instance(args[0], args[1]).map(Some),
             I::IsAssignableFrom => self.is_assignable_from(args[0], args[1])?,

@@ -3,6 +3,7 @@
 use crate::ir::{Binary, ClassId, Constant, Kind, Leaf, MethodId, Reason, Type, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
+use crate::world::ClassInfo;
 
 impl Parser<'_, '_> {
     /// The class of which a value is the constant mirror.
@@ -102,21 +103,23 @@ impl Parser<'_, '_> {
         }
     }
 
-    pub(super) fn clone_object(&mut self, original: Value) -> Flow<Option<Exits>> {
+    pub(super) fn clone_object(&mut self, method: MethodId, original: Value) -> Flow<Exits> {
         let stamp = self.e.stamp(original);
-        let Some(class) = stamp.class else { return Ok(None) };
-        let info = self.e.world.class(class);
-        let copy = if let Some(kind) = info.element {
-            let (class, length) = (self.e.class_of(original), self.e.array_length(original));
-            self.allocate_array(class, kind, length)?
-        } else if stamp.is_exact && info.is_cloneable && info.instance_size.is_some() {
-            self.allocate(class)?
-        } else {
-            return Ok(None);
+        let copy = match stamp.class.map(|class| (class, self.e.world.class(class))) {
+            Some((_, ClassInfo { element: Some(kind), .. })) => {
+                let (class, length) = (self.e.class_of(original), self.e.array_length(original));
+                self.allocate_array(class, kind, length)?
+            }
+            Some((class, info)) if stamp.is_exact && info.is_cloneable => self.allocate(class)?,
+            _ => {
+                let copy = self.leaf(Leaf::TryClone, Type::Ref, &[original]);
+                let has_failed = self.e.is_null(copy);
+                let slow = self.fast_path_if(!has_failed);
+                return self.with_slow_path(copy, slow, method, &[original]);
+            }
         };
         self.e.refine(copy, stamp);
         self.leaf(Leaf::CopyContents, Type::Void, &[original, copy]);
-        self.publish(copy);
-        self.gives(copy)
+        self.only_exit(copy)
     }
 }
