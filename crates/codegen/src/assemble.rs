@@ -19,7 +19,7 @@ use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedRelocTarget};
 
 use crate::code::Relocation;
-use crate::cpu::{Assembler, Fixup};
+use crate::cpu::{Assembler, Fixup, PADDING};
 use crate::lower::{EXIT, Lowered};
 use crate::{Cpu, Error, Layout, MachineCode, SiteKind, Symbol};
 
@@ -48,7 +48,7 @@ pub fn assemble(
     let entry = assembler.preamble(preamble, layout.thread_stack_limit);
     let body = assembler.offset();
     assembler.bytes.extend_from_slice(buffer.data());
-    assembler.bytes.resize(assembler.bytes.len().next_multiple_of(4), 0);
+    assembler.bytes.resize(assembler.bytes.len().next_multiple_of(4), PADDING);
 
     for relocation in buffer.relocs() {
         let (FinalizedRelocTarget::ExternalName(ExternalName::User(name)), Some(fixup)) =

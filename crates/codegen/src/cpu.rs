@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::code::Relocation;
 use crate::{MachineCode, Symbol};
 
+/// Fills gaps in code. On x86-64 it is a whole instruction, so a disassembler keeps its step.
+pub(crate) const PADDING: u8 = 0xCC;
+
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cpu {
@@ -134,7 +137,7 @@ impl Assembler {
             self.count_call();
         }
         let padding = self.bytes.len().next_multiple_of(MachineCode::ALIGNMENT) - self.bytes.len();
-        self.bytes.splice(..0, std::iter::repeat_n(0, padding));
+        self.bytes.splice(..0, std::iter::repeat_n(PADDING, padding));
         self.relocations.iter_mut().for_each(|relocation| relocation.offset += padding as u32);
         padding as u32
     }
