@@ -123,6 +123,9 @@ impl Reservation {
     /// Makes every page that `range` touches readable and writable, and charges those not yet committed.
     /// New pages read as zero, and take no physical memory until they are written.
     pub fn commit(&self, range: Range<usize>) -> Result<(), MemoryError> {
+        if range.is_empty() {
+            return Ok(());
+        }
         self.protect(range.clone(), Protection::ReadWrite)?;
         self.account.charge(self.committed.lock().insert(self.pages_touched(range)));
         Ok(())
