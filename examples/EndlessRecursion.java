@@ -1,8 +1,8 @@
 // Overflows the stack three times, with a lock held in every frame.
 //
 //   javac -d target/examples examples/EndlessRecursion.java
-//   tenure -Xint -Xss256k -cp target/examples EndlessRecursion
-//   tenure -Xint -Xss1m -XX:MaxJavaStackTraceDepth=10 -cp target/examples EndlessRecursion
+//   tenure -Xint -Xss512k -cp target/examples EndlessRecursion
+//   tenure -Xint -Xss2m -XX:MaxJavaStackTraceDepth=10 -cp target/examples EndlessRecursion
 //
 // Watch the depth grow with -Xss. The stack trace is cut short, and the lock is free afterwards.
 // Without -Xint the depth changes from round to round, because compiled frames are smaller.

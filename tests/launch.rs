@@ -17,6 +17,7 @@ fn a_program_starts_as_a_class_a_jar_a_module_and_a_source_file() {
     let project = Project::with(&[
         ("Greeter.java", GREETER),
         ("module-info.java", "module greeting {}"),
+        ("lib/README", "Not a jar."),
         ("options", "-cp classes\r\n# the program\r\napp.Greeter \"two words\"\r\n"),
     ]);
     project.javac("-d classes Greeter.java module-info.java");

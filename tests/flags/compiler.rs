@@ -73,8 +73,8 @@ fn verify_ir() {
 
 #[test]
 fn stress_deopt() {
-    let retired = |options| log(options).matches("retired").count();
-    assert!(retired("-XX:+StressDeopt") > retired(""));
+    assert!(log("-XX:+StressDeopt").contains("left under stress"));
+    assert!(!log("").contains("left under stress"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ fn max_direct_memory_size() {
 
 #[test]
 fn max_unsafe_memory_size() {
+    assert_eq!(figure("-XX:MaxUnsafeMemorySize=8m Exhaust dropped", "held"), 400 * 64 * 1024);
     let held = figure("-XX:MaxDirectMemorySize=2m -XX:MaxUnsafeMemorySize=8m Exhaust unsafe", "held");
     assert!((7 * MIB..=8 * MIB).contains(&held), "{held} bytes");
 }

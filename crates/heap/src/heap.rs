@@ -33,6 +33,7 @@ pub enum HeapError {
 /// The Java heap. Its addresses are fixed, so a process has at most one at a time.
 pub struct Heap {
     pub(crate) config: Config,
+    max_memory: usize,
     pub(crate) spaces: Spaces,
     /// Held through a collection, and to allocate in old.
     pub(crate) collector: Mutex<Collector>,
@@ -54,6 +55,7 @@ impl Heap {
         let spaces = Spaces::reserve(config.max_size)?;
         let collector = Mutex::new(Collector::new(&config, &spaces)?);
         Ok(Self {
+            max_memory: config.max_size - spaces.survivor().usage().max,
             config,
             spaces,
             collector,
@@ -65,6 +67,11 @@ impl Heap {
     /// The settings in force.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// `Runtime.maxMemory()`: the limit, less the survivor space that is kept empty. It never changes.
+    pub fn max_memory(&self) -> usize {
+        self.max_memory
     }
 
     /// Says where `java.lang.ref.Reference` has its fields. Until then referents are strong.

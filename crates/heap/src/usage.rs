@@ -40,14 +40,9 @@ impl Usage {
         self.eden.used + self.survivor.used + self.old.used
     }
 
-    /// `Runtime.totalMemory()`.
+    /// The bytes that objects can use without a space growing.
     pub fn committed(&self) -> usize {
         self.eden.committed + self.survivor.committed + self.old.committed
-    }
-
-    /// `Runtime.maxMemory()`.
-    pub fn max(&self) -> usize {
-        self.eden.max + self.survivor.max + self.old.max
     }
 }
 

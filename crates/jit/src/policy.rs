@@ -92,6 +92,7 @@ pub fn speculation_failed(code: &Code, site: Site) {
     }
     if vm().flags.stress_deopt {
         deoptimize::rewind_stress_counter();
+        log::event(code, format_args!("left under stress"));
     }
     // What kept the path from being compiled may be over. If it is not, each try waits longer.
     let detours = code.detours.fetch_add(1, Relaxed) + 1;

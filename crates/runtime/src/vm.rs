@@ -154,11 +154,6 @@ impl Vm {
         self.started.elapsed()
     }
 
-    /// Whether [`start`](Self::start) has finished, and with it the errors that the VM cannot do without.
-    pub(crate) fn has_started(&self) -> bool {
-        exceptions::is_preallocated()
-    }
-
     pub(crate) fn can_collect(&self) -> bool {
         self.collectable.get().is_some()
     }

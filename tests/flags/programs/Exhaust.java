@@ -7,6 +7,12 @@ class Exhaust extends Probe {
     static final int BLOCK = 64 << 10;
 
     public static void main(String[] args) {
+        if (args[0].equals("dropped")) {
+            long made = 0;
+            for (int i = 0; i < 400; i++) made += ByteBuffer.allocateDirect(BLOCK).capacity();
+            show("held", made);
+            return;
+        }
         List<Object> held = new ArrayList<>();
         try {
             while (held.size() < 100_000) {

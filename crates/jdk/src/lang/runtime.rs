@@ -8,8 +8,8 @@ natives! {
     "java/lang/Runtime" {
         "availableProcessors()I" => |_: &mut Cx| vm().processors() as i32,
         "freeMemory()J" => free_memory,
-        "totalMemory()J" => |_: &mut Cx| vm().heap.usage().committed() as i64,
-        "maxMemory()J" => |_: &mut Cx| vm().heap.usage().max() as i64,
+        "totalMemory()J" => total_memory,
+        "maxMemory()J" => |_: &mut Cx| vm().heap.max_memory() as i64,
         "gc()V" => gc,
     }
     "java/lang/Shutdown" {
@@ -18,9 +18,13 @@ natives! {
     }
 }
 
-fn free_memory(_: &mut Cx) -> i64 {
-    let usage = vm().heap.usage();
-    (usage.committed() - usage.used()) as i64
+/// A nearly full heap lends old the spare survivor's room, which programs must not see as more than the maximum.
+fn total_memory(_: &mut Cx) -> i64 {
+    vm().heap.usage().committed().min(vm().heap.max_memory()) as i64
+}
+
+fn free_memory(cx: &mut Cx) -> i64 {
+    (total_memory(cx) - vm().heap.usage().used() as i64).max(0)
 }
 
 fn gc(cx: &mut Cx) {

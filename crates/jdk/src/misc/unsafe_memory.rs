@@ -4,12 +4,16 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::time::Duration;
 
 use os::Account;
-use runtime::{Cx, Result, vm};
+use runtime::{Cx, Result, collection, throw, vm};
 
 use super::unsafe_access::Unrooted;
 use crate::builtin::{Unused, natives};
+
+/// The pauses double from a millisecond, to half a second in all.
+const CLEANER_WAITS: u32 = 9;
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -26,23 +30,36 @@ fn block_at(address: i64) -> *mut c_void {
     ptr::with_exposed_provenance_mut(address as usize)
 }
 
-/// Zero means that there is no room; the old block then stays.
-fn reallocate(_: &mut Cx, _: Unused, address: i64, size: i64) -> i64 {
+/// Throws if `-XX:MaxUnsafeMemorySize` has no room for `growth`, even once dead buffers are freed.
+fn reserve(cx: &mut Cx, growth: usize) -> Result<()> {
+    let limit = vm().flags.max_unsafe_memory_size;
+    let fits = || limit == 0 || Account::Direct.bytes().saturating_add(growth) <= limit;
+    if fits() {
+        return Ok(());
+    }
+    collection::collect_fully(cx, "Unsafe Memory Limit");
+    // Buffers are freed by other threads, which say nothing when they are done.
+    for pause in (0..CLEANER_WAITS).map(|round| Duration::from_millis(1 << round)) {
+        cx.blocking(|| std::thread::sleep(pause));
+        if fits() {
+            return Ok(());
+        }
+    }
+    throw!(cx, OutOfMemoryError, "Unable to allocate {growth} bytes within -XX:MaxUnsafeMemorySize={limit}")
+}
+
+/// Zero means that the system has no room; the old block then stays.
+fn reallocate(cx: &mut Cx, _: Unused, address: i64, size: i64) -> Result<i64> {
     // SAFETY: the address is zero or that of a live block, and the size is not zero.
     unsafe {
         let old_size = libc::malloc_usable_size(block_at(address));
-        let limit = vm().flags.max_unsafe_memory_size;
-        if limit != 0
-            && Account::Direct.bytes().saturating_sub(old_size).saturating_add(size as usize) > limit
-        {
-            return 0;
-        }
+        reserve(cx, (size as usize).saturating_sub(old_size))?;
         let block = libc::realloc(block_at(address), size as usize);
         if !block.is_null() {
             Account::Direct.charge(libc::malloc_usable_size(block));
             Account::Direct.credit(old_size);
         }
-        block.expose_provenance() as i64
+        Ok(block.expose_provenance() as i64)
     }
 }
 

@@ -40,8 +40,8 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         C1ProfileCheckcasts C1ProfileInlinedCalls C1ProfileVirtualCalls C1UpdateMethodData
         CICompilerCountPerCPU CheckJNICalls ClassUnloadingWithConcurrentMark ClipInlining
         CompactStrings CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints DisableAttachMechanism
-        DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis DoReserveCopyInSuperWord
-        DontCompileHugeMethods DontYieldALot EagerXrunInit EliminateAllocations EliminateAutoBox
+        DisplayVMOutputToStderr DisplayVMOutputToStdout DoReserveCopyInSuperWord
+        DontCompileHugeMethods DontYieldALot EagerXrunInit EliminateAutoBox
         EliminateLocks EliminateNestedLocks EnableContended EnableDynamicAgentLoading EnableJVMCI
         ErrorFileToStderr ErrorFileToStdout EstimateArgEscape ExecutingUnitTests
         ExplicitGCInvokesConcurrent ExtensiveErrorReports FilterSpuriousWakeups FlightRecorder
@@ -174,7 +174,8 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         Kind::Switch,
         "AlwaysTenure CITime ClassUnloading CrashOnOutOfMemoryError DTraceAllocProbes DTraceMethodProbes
         DTraceMonitorProbes DumpReplayDataOnError DumpSharedSpaces DynamicDumpSharedSpaces
-        ExtendedDTraceProbes HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
+        DoEscapeAnalysis EliminateAllocations ExtendedDTraceProbes
+        HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
         LogCompilation LogVMOutput ManagementServer NeverTenure PerfDataSaveToFile PrintAssembly
         PrintClassHistogram PrintCodeCache PrintCodeCacheOnCompilation PrintConcurrentLocks
         PrintExtendedThreadInfo PrintFlagsInitial PrintFlagsRanges PrintHeapAtSIGBREAK

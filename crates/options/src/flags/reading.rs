@@ -53,7 +53,9 @@ impl CommandLine {
     fn reading(&self, flag: &Flag, chosen: Option<usize>) -> Reading {
         let (value, toggle) = (flag.value(&self.flags), flag.toggle(&self.flags));
         let (value, origin) = match chosen {
-            Some(size) if value == Value::Integer(0) => (Value::Integer(size as i128), Origin::Ergonomic),
+            Some(size) if matches!(value, Value::Integer(asked) if asked == 0 || asked > size as i128) => {
+                (Value::Integer(size as i128), Origin::Ergonomic)
+            }
             _ if toggle.is_some_and(|toggle| toggle.was_turned()) => (value, Origin::Management),
             _ if self.sets(flag) => (value, Origin::CommandLine),
             _ => (value, Origin::Default),

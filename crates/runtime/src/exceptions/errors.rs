@@ -22,10 +22,6 @@ pub(crate) fn preallocate(cx: &mut Cx) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn is_preallocated() -> bool {
-    LAST_RESORT.get().is_some()
-}
-
 fn without_constructor(cx: &mut Cx, kind: &KnownClass, message: Option<&str>) -> Result<Handle> {
     let class = kind.initialized(cx)?;
     let error = cx.new_object(class)?;
@@ -42,7 +38,7 @@ fn with_trace(cx: &mut Cx, kind: &KnownClass, message: Option<&str>) -> Result<H
 /// `StackOverflowError`.
 #[cold]
 pub fn stack_overflow(cx: &mut Cx) -> Thrown {
-    assert!(is_preallocated(), "the stack is too small to start the VM");
+    assert!(LAST_RESORT.get().is_some(), "the stack is too small to start the VM");
     cx.throw_made(|cx| with_trace(cx, &kinds::StackOverflowError, None))
 }
 

@@ -5,7 +5,7 @@ mod errors;
 pub mod kinds;
 mod runtime_checks;
 
-pub(crate) use errors::{is_preallocated, preallocate};
+pub(crate) use errors::preallocate;
 pub use errors::{out_of_memory, stack_overflow};
 pub use runtime_checks::*;
 

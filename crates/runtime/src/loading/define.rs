@@ -81,9 +81,9 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         return throw!(cx, SecurityException, "Prohibited package name: {package}");
     }
     let direct = supertypes::load(cx, loader, &parsed)?;
-    limits::make_room(cx, parsed.size())?;
-
     let owns_arena = definition.hidden.is_some_and(|hidden| !hidden.strong);
+    limits::make_room(cx, parsed.size(), loader == Loader::BOOT && !owns_arena)?;
+
     let arena = if owns_arena { vm().metaspace.new_arena() } else { loader.arena() };
     let (class, mirror) = create(cx, definition, &parsed, &direct, loader, arena).inspect_err(|_| {
         if owns_arena {

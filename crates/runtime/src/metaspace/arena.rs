@@ -27,6 +27,7 @@ pub struct Metaspace {
     chunks: Mutex<Chunks>,
     arenas: Registry<Mutex<Arena>>,
     used: AtomicUsize,
+    used_by_boot_loader: AtomicUsize,
 }
 
 struct Chunks {
@@ -50,10 +51,16 @@ impl Metaspace {
             chunks: Mutex::new(Chunks { top: start, committed_end: start, free: Default::default() }),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
+            used_by_boot_loader: AtomicUsize::new(0),
         })
     }
 
-    /// The bytes that arenas hold.
+    /// The bytes of the boot loader's arena. Like HotSpot's shared archive, it is outside the limits.
+    pub fn used_by_boot_loader(&self) -> usize {
+        self.used_by_boot_loader.load(Ordering::Relaxed)
+    }
+
+    /// The bytes that all other arenas hold.
     pub fn used(&self) -> usize {
         self.used.load(Ordering::Relaxed)
     }
@@ -79,9 +86,10 @@ impl Metaspace {
         self.arenas.release(id.0);
     }
 
-    fn take_chunk(&self, size: usize) -> Range<usize> {
+    fn take_chunk(&self, owner: ArenaId, size: usize) -> Range<usize> {
         let size = size.next_power_of_two();
-        self.used.fetch_add(size, Ordering::Relaxed);
+        if owner == ArenaId::BOOT { &self.used_by_boot_loader } else { &self.used }
+            .fetch_add(size, Ordering::Relaxed);
         let mut chunks = self.chunks.lock();
         let recycled = chunks.free[size.ilog2() as usize].pop();
         let start = recycled.unwrap_or_else(|| chunks.carve(size));
@@ -122,6 +130,9 @@ impl Chunks {
 pub struct ArenaId(u32);
 
 impl ArenaId {
+    /// The boot loader is the first to take an arena.
+    pub(crate) const BOOT: Self = Self(0);
+
     /// The address of `size` zero bytes.
     pub fn allocate(self, size: usize, align: usize) -> u32 {
         let metaspace = &vm().metaspace;
@@ -129,7 +140,7 @@ impl ArenaId {
         let mut start = arena.room.start.next_multiple_of(align);
         if start == 0 || start + size > arena.room.end {
             let usual = (SMALLEST_CHUNK << arena.chunks.len().min(16)).min(LARGEST_SHARED_CHUNK);
-            let chunk = metaspace.take_chunk(size.max(usual));
+            let chunk = metaspace.take_chunk(self, size.max(usual));
             arena.chunks.push(chunk.clone());
             start = chunk.start;
             if chunk.len() - size < arena.room.len() {

@@ -38,13 +38,13 @@ fn next_mark(mark: usize, used: usize, flags: &Flags) -> usize {
 }
 
 /// Collects if a class of `size` bytes would pass the mark or the limit, and throws if it still passes the limit.
-pub(crate) fn make_room(cx: &mut Cx, size: usize) -> Result<()> {
+/// The JDK's own classes are never refused for the limit's sake, since reporting the error needs some.
+pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result<()> {
     let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
-    let passes = |bound: usize| vm().metaspace.used() + size > bound;
-    let is_full = || passes(limit.min(ADDRESSABLE));
-    if !vm().has_started() {
-        return Ok(());
-    } else if passes(high_water_mark()) || is_full() {
+    let metaspace = &vm().metaspace;
+    let passes = |bound: usize| !is_boot_class && metaspace.used() + size > bound;
+    let is_full = || passes(limit) || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE;
+    if passes(high_water_mark()) || is_full() {
         collection::collect_fully(cx, "Metadata GC Threshold");
     }
     if is_full() {

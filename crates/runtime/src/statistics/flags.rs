@@ -21,6 +21,10 @@ fn chosen_size(flag: &str) -> Option<usize> {
         "InitialHeapSize" => young() + Pool::Old.initial_size(),
         "NewSize" => young(),
         "MaxNewSize" => heap.usage().eden.max + 2 * heap.usage().survivor.max,
+        "InitialTenuringThreshold" if heap.config().initial_tenuring_threshold != 0 => {
+            heap.config().max_tenuring_threshold.into()
+        }
+        "ReservedCodeCacheSize" => Pool::Code.usage().max.filter(|&max| max != 0)?,
         _ => return None,
     })
 }

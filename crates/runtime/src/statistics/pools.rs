@@ -60,7 +60,8 @@ impl Pool {
             Self::Code => bounded(vm.compiler.map(|compiler| compiler.code_usage()).unwrap_or_default()),
             Self::Metaspace => {
                 let limit = Some(vm.flags.max_metaspace_size).filter(|&limit| limit != 0);
-                PoolUsage::new(vm.metaspace.used(), Account::Metaspace.bytes(), limit)
+                let committed = Account::Metaspace.bytes().saturating_sub(vm.metaspace.used_by_boot_loader());
+                PoolUsage::new(vm.metaspace.used(), committed, limit)
             }
             Self::Eden => bounded(vm.heap.usage().eden),
             Self::Survivor => bounded(vm.heap.usage().survivor),
