@@ -3,5 +3,6 @@
 mod allocation;
 mod collection;
 mod mock;
+mod model;
 mod random_graphs;
 mod references;

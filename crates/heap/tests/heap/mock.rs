@@ -261,15 +261,26 @@ impl Vm {
         self.roots.strong[handle.0] = 0;
     }
 
-    /// Unlinks the pending list, as the reference handler does, and returns its sorted ids.
-    pub fn take_pending(&mut self) -> Vec<usize> {
+    /// The ids of all objects in old, dead ones included.
+    pub fn old_ids(&mut self) -> Vec<usize> {
+        self.heap.retire(&mut self.tlab);
         let mut ids = Vec::new();
-        let mut next = ObjectRef::from_bits(std::mem::take(&mut self.roots.pending));
-        while let Some(reference) = next {
-            ids.push(id(reference));
-            next = load(reference, DISCOVERED);
-            store(reference, DISCOVERED, None);
-        }
+        // SAFETY: there is one thread, whose TLAB is retired.
+        unsafe { self.heap.for_each_object(|it| ids.extend((!self.heap.is_young(it)).then(|| id(it)))) };
+        ids
+    }
+
+    /// Unlinks the pending list, as the reference handler does.
+    pub fn take_pending_objects(&mut self) -> Vec<ObjectRef> {
+        let head = ObjectRef::from_bits(std::mem::take(&mut self.roots.pending));
+        let pending: Vec<_> = std::iter::successors(head, |&it| load(it, DISCOVERED)).collect();
+        pending.iter().for_each(|&reference| store(reference, DISCOVERED, None));
+        pending
+    }
+
+    /// Unlinks the pending list, and returns its sorted ids.
+    pub fn take_pending(&mut self) -> Vec<usize> {
+        let mut ids: Vec<_> = self.take_pending_objects().into_iter().map(id).collect();
         ids.sort_unstable();
         ids
     }

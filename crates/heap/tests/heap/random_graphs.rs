@@ -5,28 +5,31 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use os::{KIB, MIB};
 use tenure_heap::Collection::{Full, Minor};
-use tenure_heap::{ARRAY_DATA_OFFSET, Collection, Config, ObjectRef};
+use tenure_heap::{ARRAY_DATA_OFFSET, Collection, Config, ObjectRef, Outcome, Request};
 
 use crate::mock::Class::*;
 use crate::mock::*;
+use crate::model::{Model, Modelled};
 
 const ROOTS: usize = 200;
+const REFERENCES: [Class; 4] = [Soft, Weak, Final, Phantom];
 
-struct Modelled {
-    class: Class,
-    length: usize,
-    /// The offset and target of each strong slot.
-    slots: Vec<(usize, Option<usize>)>,
-    referent: Option<usize>,
+/// What a run is meant to exercise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Event {
+    Completed(Collection),
+    FailedPromotion,
+    /// A collection of this kind cleared a soft reference that was in use.
+    ClearedUsedSoft(Collection),
+    /// A collection of this kind made a reference of this class pending.
+    Notified(Collection, Class),
 }
 
 struct World {
     vm: Vm,
     rng: Rng,
-    /// By id.
-    objects: Vec<Modelled>,
-    strong: Vec<Option<usize>>,
-    weak: Vec<Option<usize>>,
+    model: Model,
+    events: Vec<Event>,
 }
 
 impl World {
@@ -34,8 +37,19 @@ impl World {
     fn pick(&mut self) -> Option<ObjectRef> {
         let mut object = ObjectRef::from_bits(self.vm.roots.strong[self.rng.usize(..ROOTS)])?;
         for _ in 0..self.rng.usize(..6) {
-            let slot = self.rng.choice(&self.objects[id(object)].slots);
-            object = slot.and_then(|slot| load(object, slot.0)).unwrap_or(object);
+            let model = &self.model.objects[id(object)];
+            if model.class == Final && model.holds_referent && self.rng.bool() {
+                // Its finalizer ends, and may have stored the object somewhere.
+                let revived = load(object, REFERENT);
+                store(object, REFERENT, None);
+                self.model.objects[id(object)].referent = None;
+                return revived;
+            }
+            let offset = match model.class {
+                Soft | Weak if self.rng.bool() => Some(REFERENT),
+                _ => self.rng.choice(&model.slots).map(|slot| slot.0),
+            };
+            object = offset.and_then(|offset| load(object, offset)).unwrap_or(object);
         }
         Some(object)
     }
@@ -44,20 +58,23 @@ impl World {
     fn link(&mut self, target: Option<ObjectRef>) {
         let holder = self.pick().filter(|_| self.rng.u8(..40) != 0);
         if let Some(holder) = holder
-            && let Some(slot) = self.rng.choice(&mut self.objects[id(holder)].slots)
+            && let Some(slot) = self.rng.choice(&mut self.model.objects[id(holder)].slots)
         {
             store(holder, slot.0, target);
             slot.1 = target.map(id);
         } else if holder.is_none() || self.rng.u8(..8) == 0 {
             let root = self.rng.usize(..ROOTS);
             self.vm.roots.strong[root] = target.map_or(0, ObjectRef::bits);
-            self.strong[root] = target.map(id);
+            self.model.strong[root] = target.map(id);
         }
     }
 
     fn allocate(&mut self) {
-        let class =
-            self.rng.choice([Empty, Node, Node, Node, Wide, Bytes, Objects, Objects, Mirror, Weak]).unwrap();
+        let class = match self.rng.u8(..5) {
+            0 => self.rng.choice(REFERENCES),
+            _ => self.rng.choice([Empty, Node, Node, Node, Wide, Bytes, Objects, Objects, Mirror]),
+        };
+        let class = class.unwrap();
         let length = match (class, self.rng.u16(..200)) {
             (Bytes, 0) => self.rng.usize(..400 * KIB),
             (Bytes, 1..60) => self.rng.usize(..8 * KIB),
@@ -65,17 +82,20 @@ impl World {
             _ => self.rng.usize(..20),
         };
         let Some(object) = self.vm.try_new(class, length) else {
-            let outcome = self.vm.make_room(class.size(length));
-            self.compare(outcome.kind);
-            if outcome.out_of_memory {
+            let request =
+                Request { kind: Minor, allocation: class.size(length), clear_soft_references: false };
+            if self.collect(request).out_of_memory {
                 self.vm.roots.strong.fill(0);
-                self.strong.fill(None);
+                self.model.strong.fill(None);
             }
             return;
         };
         let offsets = class.runs(length).into_iter().flat_map(|run| run.step_by(4));
-        let slots = offsets.filter(|&offset| class != Weak || offset == LINK).map(|offset| (offset, None));
-        let mut model = Modelled { class, length, slots: slots.collect(), referent: None };
+        let slots = offsets
+            .filter(|&offset| !REFERENCES.contains(&class) || offset == LINK)
+            .map(|offset| (offset, None));
+        let mut model =
+            Modelled { class, length, slots: slots.collect(), referent: None, holds_referent: false };
         // Stores to a fresh object have no barrier, as in compiled code.
         if let Some(slot) = self.rng.choice(&mut model.slots) {
             let target = self.pick();
@@ -83,8 +103,16 @@ impl World {
             slot.1 = target.map(id);
         }
         match class {
-            Weak => {
-                let referent = self.pick();
+            Soft | Weak | Final | Phantom => {
+                model.holds_referent = class == Soft && self.rng.bool();
+                poke(object, TIMESTAMP, if model.holds_referent { 0 } else { i64::MIN });
+                // The newest object may be garbage already; so may what a weak root names.
+                let weak_root = match self.rng.bool() {
+                    true => self.model.weak.iter().enumerate().max_by_key(|root| root.1).unwrap().0,
+                    false => self.rng.usize(..ROOTS),
+                };
+                let weakly_held = ObjectRef::from_bits(self.vm.roots.weak[weak_root]);
+                let referent = if self.rng.u8(..4) == 0 { self.pick() } else { weakly_held };
                 poke(object, REFERENT, referent);
                 model.referent = referent.map(id);
             }
@@ -93,16 +121,46 @@ impl World {
             Node => poke(object, 8, object),
             _ => {}
         }
-        self.objects.push(model);
+        self.model.objects.push(model);
         let weak_root = self.rng.usize(..ROOTS);
-        (self.vm.roots.weak[weak_root], self.weak[weak_root]) = (object.bits(), Some(id(object)));
+        (self.vm.roots.weak[weak_root], self.model.weak[weak_root]) = (object.bits(), Some(id(object)));
         self.link(Some(object));
     }
 
-    /// Walks the heap and the model together, and returns the strongly reachable objects by id.
-    fn compare_strong(&self) -> HashMap<usize, ObjectRef> {
-        let roots = self.vm.roots.strong.iter().map(|&bits| ObjectRef::from_bits(bits));
-        let mut work: Vec<_> = roots.zip(self.strong.iter().copied()).collect();
+    /// Collects the heap, takes the model through the same collections, and compares the two.
+    fn collect(&mut self, request: Request) -> Outcome {
+        let old = self.vm.old_ids();
+        let before = [Minor, Full].map(|kind| self.vm.count(kind));
+        let outcome = self.vm.request(request);
+        let [minors, fulls] = [Minor, Full].map(|kind| self.vm.count(kind) - before[kind as usize]);
+        if minors > 0 {
+            self.collect_model(Minor, &old, request.clear_soft_references);
+        }
+        for attempt in 0..fulls {
+            self.collect_model(Full, &[], request.clear_soft_references || attempt > 0);
+        }
+        self.events.push(Event::Completed(outcome.kind));
+        if minors > 0 && fulls > 0 {
+            self.events.push(Event::FailedPromotion);
+        }
+        self.compare(outcome.kind);
+        outcome
+    }
+
+    fn collect_model(&mut self, kind: Collection, spared: &[usize], clear_soft: bool) {
+        let earlier = self.model.pending.clone();
+        self.model.collect(spared, clear_soft);
+        for &id in self.model.pending.difference(&earlier) {
+            let reference = &self.model.objects[id];
+            self.events.push(match reference.class {
+                Soft if reference.holds_referent => Event::ClearedUsedSoft(kind),
+                class => Event::Notified(kind, class),
+            });
+        }
+    }
+
+    /// Walks the heap and the model together from `work`, and returns the objects reached by id.
+    fn compare_from(&self, mut work: Vec<(Option<ObjectRef>, Option<usize>)>) -> HashMap<usize, ObjectRef> {
         let mut reached = HashMap::new();
         while let Some((object, expected)) = work.pop() {
             assert_eq!(object.map(id), expected);
@@ -111,7 +169,7 @@ impl World {
                 assert_eq!(earlier, object, "an object was copied twice");
                 continue;
             }
-            let model = &self.objects[id(object)];
+            let model = &self.model.objects[id(object)];
             assert_eq!(
                 (object.class_address(), object.size()),
                 (model.class.address(), model.class.size(model.length))
@@ -120,50 +178,42 @@ impl World {
                 let content = bytes(object.address() + ARRAY_DATA_OFFSET, model.length);
                 assert!(*content == vec![id(object) as u8; model.length]);
             }
+            if REFERENCES.contains(&model.class) {
+                work.push((load(object, REFERENT), model.referent));
+                let inactive = model.class == Final && model.holds_referent;
+                assert_eq!(load(object, NEXT), inactive.then_some(object));
+            }
             work.extend(model.slots.iter().map(|&(offset, target)| (load(object, offset), target)));
         }
         reached
     }
 
     fn compare(&mut self, kind: Collection) {
-        let reached = self.compare_strong();
-        // A minor collection may keep what is dead; none may lose what lives.
-        let compare_weak = |actual: Option<ObjectRef>, expected: &mut Option<usize>| {
-            let live = expected.and_then(|expected| reached.get(&expected).copied());
-            if live.is_some() || kind == Full {
-                assert_eq!(actual, live);
-            }
-            assert!(actual.is_none() || actual.map(id) == *expected);
-            *expected = actual.map(id);
-        };
-        for (&bits, expected) in self.vm.roots.weak.iter().zip(&mut self.weak) {
-            compare_weak(ObjectRef::from_bits(bits), expected);
-        }
-        let unlinked = self.vm.take_pending();
-        for (&id, &object) in &reached {
-            let model = &mut self.objects[id];
-            if model.class == Weak {
-                let was_active = model.referent.is_some();
-                compare_weak(load(object, REFERENT), &mut model.referent);
-                assert_eq!(unlinked.binary_search(&id).is_ok(), was_active && model.referent.is_none());
-            }
-        }
-        if kind == Full && unlinked.iter().all(|id| reached.contains_key(id)) {
+        let pending = self.vm.take_pending_objects();
+        assert_eq!(std::mem::take(&mut self.model.pending), pending.iter().copied().map(id).collect());
+
+        let roots = self.vm.roots.strong.iter().chain(&self.vm.roots.weak);
+        let expected = self.model.strong.iter().chain(&self.model.weak).copied();
+        let roots = roots.map(|&bits| ObjectRef::from_bits(bits)).zip(expected);
+        let reached =
+            self.compare_from(roots.chain(pending.iter().map(|&it| (Some(it), Some(id(it))))).collect());
+        if kind == Full {
             assert_eq!(self.vm.heap.usage().used(), reached.values().map(|object| object.size()).sum());
         }
     }
 }
 
-/// Returns how many minor and full collections ran. One is forced in about `period` steps.
-fn run(seed: u64, config: Config, steps: usize, period: u32) -> [u64; 2] {
+/// Returns what happened. A collection is forced in about `period` steps.
+fn run(seed: u64, config: Config, steps: usize, period: u32) -> Vec<Event> {
     let mut vm = Vm::new(config);
     (vm.roots.strong, vm.roots.weak) = (vec![0; ROOTS], vec![0; ROOTS]);
-    let (strong, weak) = (vec![None; ROOTS], vec![None; ROOTS]);
-    let mut world = World { vm, rng: Rng::with_seed(seed), objects: Vec::new(), strong, weak };
+    let model = Model { strong: vec![None; ROOTS], weak: vec![None; ROOTS], ..Model::default() };
+    let mut world = World { vm, rng: Rng::with_seed(seed), model, events: Vec::new() };
     for _ in 0..steps {
         if world.rng.u32(..period) == 0 {
-            let outcome = world.vm.collect(if world.rng.u8(..8) == 0 { Full } else { Minor });
-            world.compare(outcome.kind);
+            let kind = if world.rng.u8(..6) == 0 { Full } else { Minor };
+            let clear_soft_references = world.rng.u8(..4) == 0;
+            world.collect(Request { kind, allocation: 0, clear_soft_references });
         } else if world.rng.u8(..4) == 0 {
             let target = world.pick();
             world.link(target);
@@ -171,23 +221,31 @@ fn run(seed: u64, config: Config, steps: usize, period: u32) -> [u64; 2] {
             world.allocate();
         }
     }
-    [Minor, Full].map(|kind| world.vm.count(kind))
+    world.events
+}
+
+#[track_caller]
+fn assert_occurred(events: &[Event], expected: impl IntoIterator<Item = Event>) {
+    for event in expected {
+        assert!(events.contains(&event), "no {event:?} occurred");
+    }
 }
 
 #[test]
 fn frequent_collections() {
-    for seed in 0..3 {
-        let [minor, full] = run(seed, config(64), 3000, 10);
-        assert!(minor > 100 && full > 10);
+    let events: Vec<_> = (0..5).flat_map(|seed| run(seed, config(24), 3000, 10)).collect();
+    for kind in [Minor, Full] {
+        assert_occurred(&events, [Event::Completed(kind), Event::ClearedUsedSoft(kind)]);
+        assert_occurred(&events, REFERENCES.map(|class| Event::Notified(kind, class)));
     }
 }
 
 #[test]
 fn heaps_so_small_that_they_run_out() {
-    for seed in 10..16 {
-        let [minor, full] = run(seed, config(2 + seed as usize % 3), 40_000, u32::MAX);
-        assert!(minor > 0 && full > 0);
-    }
+    let run = |seed| run(seed, config(2 + seed as usize % 3), 40_000, u32::MAX);
+    let events: Vec<_> = (10..16).flat_map(run).collect();
+    assert_occurred(&events, [Minor, Full].map(Event::Completed));
+    assert_occurred(&events, [Event::FailedPromotion, Event::ClearedUsedSoft(Full)]);
 }
 
 #[test]
@@ -205,7 +263,7 @@ fn unusual_settings() {
         Config { young_size: Some(256 * KIB), verify: false, ..config(28 * 1024) },
     ];
     for (seed, config) in settings.into_iter().enumerate() {
-        let [minor, full] = run(20 + seed as u64, config, 40_000, 2000);
-        assert!(minor + full > 10);
+        let events = run(20 + seed as u64, config, 40_000, 1000);
+        assert_occurred(&events, [Minor, Full].map(Event::Completed));
     }
 }
