@@ -1,10 +1,10 @@
-//! Side tables that last for one full collection or one verification.
+//! Side tables whose contents last for one full collection or one verification.
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use os::layout::HEAP;
-use os::{Account, MIB, Reservation};
+use os::{Account, MIB, MemoryError, Protection, Reservation};
 
 use crate::spaces::Spaces;
 use crate::{OBJECT_ALIGNMENT, ObjectRef};
@@ -12,34 +12,60 @@ use crate::{OBJECT_ALIGNMENT, ObjectRef};
 /// The bytes of heap that one word of a bitmap covers.
 pub(crate) const BLOCK_SIZE: usize = u64::BITS as usize * OBJECT_ALIGNMENT;
 
-/// An integer, at first zero, for each block that holds objects. Its memory goes back when it is dropped.
-pub(crate) struct BlockTable<T> {
+/// The addresses that a [`BlockTable`] borrows. Between uses they take no physical memory.
+pub(crate) struct TableMemory<T> {
     memory: Reservation,
     entries: PhantomData<T>,
 }
 
-impl<T: Copy + Into<u64>> BlockTable<T> {
-    pub fn new(spaces: &Spaces) -> Self {
-        let offset = |address: usize| (address - HEAP.start).div_ceil(BLOCK_SIZE) * size_of::<T>();
-        let map = || {
-            let memory = Reservation::anywhere(offset(spaces.range().end), Account::Collector)?;
-            for objects in spaces.all().map(|space| space.objects()) {
-                let first_block = objects.start - objects.start % BLOCK_SIZE;
-                let entries = memory.start() + offset(first_block)..memory.start() + offset(objects.end);
-                memory.commit(entries.clone())?;
-                if entries.len() >= 4 * MIB {
-                    memory.prefer_huge_pages(entries);
-                }
+impl<T> TableMemory<T> {
+    pub fn reserve(heap_size: usize) -> Result<Self, MemoryError> {
+        let memory =
+            Reservation::anywhere(heap_size.div_ceil(BLOCK_SIZE) * size_of::<T>(), Account::Collector)?;
+        Ok(Self { memory, entries: PhantomData })
+    }
+
+    fn entries(&self, range: Range<usize>) -> Range<usize> {
+        let entry = |block: usize| self.memory.start() + block * size_of::<T>();
+        entry((range.start - HEAP.start) / BLOCK_SIZE)..entry((range.end - HEAP.start).div_ceil(BLOCK_SIZE))
+    }
+
+    /// Obtains the entries for the heap addresses `range` from the system, for good.
+    pub fn secure(&self, range: Range<usize>) -> Result<(), MemoryError> {
+        self.memory.protect(self.entries(range), Protection::ReadWrite)
+    }
+}
+
+/// An integer, at first zero, for each block that holds objects. Its pages go back when it is dropped.
+pub(crate) struct BlockTable<'a, T> {
+    table: &'a TableMemory<T>,
+    /// The first entry, kept here to spare the hot loops a load.
+    start: usize,
+}
+
+impl<T> Drop for BlockTable<'_, T> {
+    fn drop(&mut self) {
+        self.table.memory.release(self.table.memory.range());
+    }
+}
+
+impl<'a, T: Copy + Into<u64>> BlockTable<'a, T> {
+    /// Borrows `table`, which no other `BlockTable` may be using.
+    pub fn new(table: &'a TableMemory<T>, spaces: &Spaces) -> Self {
+        for objects in spaces.all().map(|space| space.objects()) {
+            let entries = table.entries(objects);
+            table.memory.commit(entries.clone()).expect("a space secures its entries as it grows");
+            if entries.len() >= 4 * MIB {
+                table.memory.prefer_huge_pages(entries);
             }
-            Ok(Self { memory, entries: PhantomData })
-        };
-        map().unwrap_or_else(|error: os::MemoryError| panic!("no memory to collect with: {error}"))
+        }
+        Self { table, start: table.memory.start() }
     }
 
     #[inline(always)]
     fn entry(&self, address: usize) -> *mut T {
-        debug_assert!((address - HEAP.start) / BLOCK_SIZE * size_of::<T>() < self.memory.range().len());
-        (self.memory.start() + (address - HEAP.start) / BLOCK_SIZE * size_of::<T>()) as *mut T
+        debug_assert!((address - HEAP.start) / BLOCK_SIZE * size_of::<T>() < self.table.memory.range().len());
+        (self.start + (address - HEAP.start) / BLOCK_SIZE * size_of::<T>()) as *mut T
     }
 
     /// The entry for the block of `address`, which is in use in some space.
@@ -57,16 +83,16 @@ impl<T: Copy + Into<u64>> BlockTable<T> {
 }
 
 /// One bit for each 8 bytes in use.
-pub(crate) struct Bitmap(BlockTable<u64>);
+pub(crate) struct Bitmap<'a>(BlockTable<'a, u64>);
 
 #[inline(always)]
 fn bit_of(address: usize) -> usize {
     address % BLOCK_SIZE / OBJECT_ALIGNMENT
 }
 
-impl Bitmap {
-    pub fn new(spaces: &Spaces) -> Self {
-        Self(BlockTable::new(spaces))
+impl<'a> Bitmap<'a> {
+    pub fn new(spaces: &'a Spaces) -> Self {
+        Self(BlockTable::new(&spaces.marks, spaces))
     }
 
     #[inline(always)]

@@ -57,12 +57,16 @@ impl Collector {
     /// Brings what the spaces have committed in line with the sizing.
     fn commit(&self, spaces: &Spaces) -> Result<(), MemoryError> {
         let young = self.sizing.young_capacities();
-        spaces.resize(&spaces.eden, young.eden)?;
-        spaces.resize(spaces.survivor(), young.survivor)?;
-        spaces.resize(spaces.spare_survivor(), young.survivor)?;
         // Pages below the threshold will soon be filled again, so they are kept.
         let old = spaces.old.committed().len().min(self.sizing.full_threshold());
-        spaces.resize(&spaces.old, old.max(self.sizing.least_old()))
+        // Old goes first, since young may need what it gives back. One refusal does not stop the others.
+        let capacities = [
+            (&spaces.old, old.max(self.sizing.least_old())),
+            (&spaces.eden, young.eden),
+            (spaces.survivor(), young.survivor),
+            (spaces.spare_survivor(), young.survivor),
+        ];
+        capacities.map(|(space, capacity)| spaces.resize(space, capacity)).into_iter().collect()
     }
 
     fn full_is_due(&self, spaces: &Spaces) -> bool {
@@ -100,9 +104,8 @@ impl Heap {
         if under_pressure && request.kind == Collection::Minor {
             collector.sizing.adapt_young(pause, started - collector.last_ended, used_after);
         }
-        // A space that the system will not let grow keeps its size, and allocation meets the refusal.
-        let refused = collector.commit(spaces).is_err() && kind == Collection::Full;
-        let out_of_memory = out_of_memory || refused && request.allocation > spaces.eden.free().len();
+        // A space that the system will not let grow stays smaller, and allocation meets the refusal.
+        let _ = collector.commit(spaces);
 
         if self.config.verify {
             verify::check(spaces, host, "after a collection");
@@ -130,14 +133,15 @@ impl Heap {
         }
         // Another thread's refused allocation is served too, if there is room for it.
         let demands = [request.allocation.max(std::mem::take(&mut collector.old_demand)), request.allocation];
-        let has_room =
-            |collector: &Collector| collector.sizing.has_room(self.spaces.used(), request.allocation);
+        let fits = |collector: &Collector| {
+            collector.sizing.has_room(self.spaces.used(), request.allocation)
+                && self.spaces.extend_old(self.spaces.old.top.get() + request.allocation)
+        };
         let kept_soft = self.full(collector, clear_soft, demands, host);
-        if kept_soft && !has_room(collector) {
+        if kept_soft && !fits(collector) {
             self.full(collector, true, demands, host);
         }
-        let old = &self.spaces.old;
-        let fits = has_room(collector) && self.spaces.extend_old(old.top.get() + request.allocation);
+        let fits = fits(collector);
         (Collection::Full, request.allocation > 0 && !fits)
     }
 
@@ -181,6 +185,7 @@ impl Heap {
         if sizing.young_limits().total() != spaces.young().len() {
             spaces.place_young(sizing.young_limits());
         }
+        spaces.fit_young();
         collector.expected_promotion /= 2;
         collector.live_after_last_full = live;
         collector.last_full_ended = started + pause;

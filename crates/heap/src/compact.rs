@@ -6,7 +6,7 @@
 //! object moves up, so nothing is overwritten before it is read.
 
 use crate::bitmap::{BLOCK_SIZE, Bitmap, BlockTable};
-use crate::spaces::{GRANULE, Spaces};
+use crate::spaces::Spaces;
 use crate::{Collection, Host, ObjectRef, REFERENCE_SHIFT, card, references};
 
 /// Compacts the objects marked in `live`, and updates the roots. Young is then empty.
@@ -15,9 +15,7 @@ use crate::{Collection, Host, ObjectRef, REFERENCE_SHIFT, card, references};
 pub(crate) fn compact(spaces: &Spaces, live: Bitmap, host: &mut impl Host) {
     let plan = Plan::new(spaces, live);
     let old = &spaces.old;
-    if let Err(error) = spaces.grow(old, plan.top.next_multiple_of(GRANULE)) {
-        panic!("no memory to compact into: {error}");
-    }
+    spaces.grow_for_compaction(plan.top);
     plan.slide(spaces);
 
     let mut update = |root: &mut u32| {
@@ -34,19 +32,19 @@ pub(crate) fn compact(spaces: &Spaces, live: Bitmap, host: &mut impl Host) {
     });
 }
 
-struct Plan {
-    live: Bitmap,
+struct Plan<'a> {
+    live: Bitmap<'a>,
     /// For each block, the new address of its first marked word, shifted as a reference is.
-    destinations: BlockTable<u32>,
+    destinations: BlockTable<'a, u32>,
     /// Objects below this have nothing dead before them, and stay where they are.
     settled_end: usize,
     /// Old's top afterwards.
     top: usize,
 }
 
-impl Plan {
-    fn new(spaces: &Spaces, live: Bitmap) -> Self {
-        let mut destinations = BlockTable::new(spaces);
+impl<'a> Plan<'a> {
+    fn new(spaces: &'a Spaces, live: Bitmap<'a>) -> Self {
+        let mut destinations = BlockTable::new(&spaces.destinations, spaces);
         let mut top = spaces.old.start.get();
         for space in spaces.all() {
             for block in space.objects().step_by(BLOCK_SIZE) {

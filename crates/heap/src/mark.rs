@@ -19,14 +19,14 @@ use crate::{Host, ObjectRef};
 const PREFETCH_DEPTH: usize = 8;
 
 /// What marking found.
-pub(crate) struct Marked {
-    pub live: Bitmap,
+pub(crate) struct Marked<'a> {
+    pub live: Bitmap<'a>,
     /// Whether clearing every soft reference might free more.
     pub kept_soft: bool,
 }
 
 /// Marks all that is reachable, and settles the references.
-pub(crate) fn mark(spaces: &Spaces, discovery: Discovery, host: &mut impl Host) -> Marked {
+pub(crate) fn mark<'a>(spaces: &'a Spaces, discovery: Discovery, host: &mut impl Host) -> Marked<'a> {
     let mut marker =
         Marker { live: Bitmap::new(spaces), stack: Vec::new(), arrays: ArrayQueue::default(), discovery };
     let mut visit = |root: &mut u32| marker.reach(ObjectRef::from_bits(*root));
@@ -37,14 +37,14 @@ pub(crate) fn mark(spaces: &Spaces, discovery: Discovery, host: &mut impl Host) 
     Marked { live: marker.live, kept_soft: marker.discovery.kept_soft() }
 }
 
-struct Marker {
-    live: Bitmap,
+struct Marker<'a> {
+    live: Bitmap<'a>,
     stack: Vec<ObjectRef>,
     arrays: ArrayQueue,
     discovery: Discovery,
 }
 
-impl Marker {
+impl Marker<'_> {
     #[inline(always)]
     fn reach(&mut self, object: Option<ObjectRef>) {
         if let Some(object) = object
@@ -108,7 +108,7 @@ impl Marker {
     }
 }
 
-impl Tracer for Marker {
+impl Tracer for Marker<'_> {
     fn reached(&self, object: ObjectRef) -> Option<ObjectRef> {
         self.live.is_marked(object).then_some(object)
     }

@@ -8,12 +8,17 @@
 //! Each space commits only the start of its addresses. Young lies above old, so one comparison tells
 //! whether a reference is young, and null is not. A full collection slides everything to the bottom and
 //! leaves young empty; the boundary can then move, which lets live data fill the whole heap.
+//!
+//! A full collection cannot stop halfway, so what it maps is *secured* beforehand: made writable, which is
+//! when the system may refuse, but neither touched nor charged. A space grows only if its side tables are
+//! secured, and as much of the bottom of the heap as all spaces commit together.
 
 use std::ops::Range;
 
 use os::layout::{CARD_TABLE, HEAP};
 use os::{Account, KIB, MIB, MemoryError, Protection, Reservation};
 
+use crate::bitmap::TableMemory;
 use crate::card::cards_of;
 use crate::sizing::YoungSizes;
 use crate::space::{Shared, Space};
@@ -22,6 +27,10 @@ use crate::starts::ObjectStarts;
 /// Spaces start and end at multiples of this, which is a multiple of every supported page size.
 pub(crate) const GRANULE: usize = 64 * KIB;
 const HUGE_PAGE: usize = 2 * MIB;
+/// Securing takes several system calls, so it is done this much at a time.
+const SECURING_STEP: usize = 4 * MIB;
+/// What the heap leaves of a limit on the process, for mark stacks and for throwing `OutOfMemoryError`.
+const NATIVE_MARGIN: usize = 16 * MIB;
 
 pub(crate) struct Spaces {
     pub old: Space,
@@ -30,6 +39,10 @@ pub(crate) struct Spaces {
     /// The index of the survivor that holds objects between collections.
     occupied: Shared,
     pub starts: ObjectStarts,
+    pub marks: TableMemory<u64>,
+    pub destinations: TableMemory<u32>,
+    /// The end of the addresses that a compaction can fill without asking the system.
+    secured: Shared,
     memory: Reservation,
     cards: Reservation,
 }
@@ -45,7 +58,11 @@ impl Spaces {
             memory: Reservation::at(HEAP.start..HEAP.start + size, Account::Heap)?,
             cards: Reservation::at(CARD_TABLE, Account::Collector)?,
             starts: ObjectStarts::new(size)?,
+            marks: TableMemory::reserve(size)?,
+            destinations: TableMemory::reserve(size)?,
+            secured: Shared::default(),
         };
+        spaces.secured.set(HEAP.start);
         spaces.old.place(spaces.range());
         spaces.prefer_huge_pages(&spaces.old);
         Ok(spaces)
@@ -112,11 +129,16 @@ impl Spaces {
     }
 
     /// Commits or releases until `space` has `capacity` bytes, as far as its objects and its limit allow.
+    /// If the system refuses, the space still takes a half, or a quarter, and so on.
     pub fn resize(&self, space: &Space, capacity: usize) -> Result<(), MemoryError> {
         let wanted = (space.start.get() + capacity).max(space.top.get());
         let end = wanted.next_multiple_of(GRANULE).min(space.limit.get());
         self.shrink(space, end);
-        self.grow(space, end)
+        self.grow(space, end).inspect_err(|_| {
+            if capacity / 2 >= space.committed().len() + GRANULE {
+                let _ = self.resize(space, capacity / 2);
+            }
+        })
     }
 
     /// Commits old up to `address` at least. False if its limit or the system does not allow that.
@@ -127,8 +149,52 @@ impl Spaces {
         address <= self.old.end.get() || address <= limit && self.grow(&self.old, end).is_ok()
     }
 
-    /// Commits `space` up to `end`. Only a compaction may take old past its limit.
-    pub fn grow(&self, space: &Space, end: usize) -> Result<(), MemoryError> {
+    /// Commits old up to `top`, even past its limit. [`fit_young`](Self::fit_young) must follow.
+    pub fn grow_for_compaction(&self, top: usize) {
+        self.commit(&self.old, top.next_multiple_of(GRANULE)).expect("room for all objects is secured");
+    }
+
+    /// Takes the memory of young, which is empty, if the next compaction could not hold its contents.
+    pub fn fit_young(&self) {
+        if self.secure_compaction(0).is_err() {
+            self.all()[1..].iter().for_each(|young| self.shrink(young, young.start.get()));
+        }
+    }
+
+    fn grow(&self, space: &Space, end: usize) -> Result<(), MemoryError> {
+        let added = space.end.get()..end;
+        if !added.is_empty() {
+            self.secure_compaction(added.len())?;
+            if end > self.secured.get() {
+                self.secure_tables(added)?;
+            }
+        }
+        self.commit(space, end)
+    }
+
+    /// Secures room at the bottom for all that the spaces commit, and `extra` bytes.
+    fn secure_compaction(&self, extra: usize) -> Result<(), MemoryError> {
+        let committed: usize = self.all().iter().map(|space| space.committed().len()).sum();
+        let end = (HEAP.start + committed + extra).next_multiple_of(SECURING_STEP).min(self.range().end);
+        let added = self.secured.get()..end;
+        if !added.is_empty() {
+            let margin = Reservation::anywhere(NATIVE_MARGIN, Account::Collector)?;
+            margin.protect(margin.range(), Protection::ReadWrite)?;
+            self.memory.protect(added.clone(), Protection::ReadWrite)?;
+            self.cards.protect(cards_of(added.clone()), Protection::ReadWrite)?;
+            self.starts.secure(added.clone())?;
+            self.secure_tables(added)?;
+            self.secured.set(end);
+        }
+        Ok(())
+    }
+
+    fn secure_tables(&self, range: Range<usize>) -> Result<(), MemoryError> {
+        self.marks.secure(range.clone())?;
+        self.destinations.secure(range)
+    }
+
+    fn commit(&self, space: &Space, end: usize) -> Result<(), MemoryError> {
         let added = space.end.get()..end;
         if !added.is_empty() {
             self.memory.commit(added.clone())?;

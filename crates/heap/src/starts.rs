@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use os::layout::HEAP;
-use os::{Account, MemoryError, Reservation};
+use os::{Account, MemoryError, Protection, Reservation};
 
 use crate::card::CARD_SIZE;
 use crate::{CARD_SHIFT, ObjectRef};
@@ -27,6 +27,11 @@ impl ObjectStarts {
 
     fn entries(&self, range: Range<usize>) -> Range<usize> {
         self.entry(range.start) as usize..self.entry(range.end) as usize
+    }
+
+    /// Obtains the entries for the heap addresses `range` from the system, for good.
+    pub fn secure(&self, range: Range<usize>) -> Result<(), MemoryError> {
+        self.0.protect(self.entries(range), Protection::ReadWrite)
     }
 
     /// Commits the entries for the heap addresses `range`.

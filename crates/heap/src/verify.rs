@@ -36,7 +36,7 @@ pub(crate) fn check(spaces: &Spaces, host: &mut impl Host, when: &str) {
 struct Verifier<'a> {
     spaces: &'a Spaces,
     /// The first bit of each object.
-    objects: Bitmap,
+    objects: Bitmap<'a>,
     when: &'a str,
 }
 
