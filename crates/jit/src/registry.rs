@@ -208,6 +208,7 @@ impl Registry {
 
     /// Frees the retired code that has no frames.
     pub fn sweep(&mut self, world: &Stopped<'_>) {
+        runtime::statistics::Pools::sample();
         let active = active_codes(world);
         let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
         self.forget_assumptions(is_gone);

@@ -65,11 +65,16 @@ pub fn survive_failed_writes() {
 }
 
 /// Makes the calling thread the one that ends the process. Any other thread that tries waits for that end, and
-/// a second try by the same thread, whose report must have failed, aborts.
+/// a second try by the same thread, whose report must have failed, aborts. A report that hangs is cut short.
 pub fn begin_dying() {
+    const REPORT_SECONDS: u32 = 30;
     let me = crate::identity::thread_id();
     match DYING_THREAD.compare_exchange(0, me, SeqCst, SeqCst) {
-        Ok(_) => {}
+        // SAFETY: the calls have no preconditions. By default the signal ends the process.
+        Ok(_) => unsafe {
+            libc::signal(libc::SIGALRM, libc::SIG_DFL);
+            libc::alarm(REPORT_SECONDS);
+        },
         Err(thread) if thread == me => process::abort(),
         Err(_) => loop {
             // SAFETY: the call has no preconditions.

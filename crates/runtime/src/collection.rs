@@ -47,14 +47,21 @@ pub(crate) fn start(cx: &mut Cx) -> Result<()> {
 
 /// Collects the whole heap, and unloads classes. `cause` is for the log.
 pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
-    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: false };
-    cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
+    collect_if(cx, || true, false, cause);
 }
 
-/// Like [`collect_fully`], but soft references keep nothing alive.
-pub(crate) fn collect_everything(cx: &mut Cx, cause: &'static str) {
-    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: true };
-    cx.stop_the_world(|cx, world| collect(cx, world, request, cause));
+/// Collects the whole heap if it is `needed`, and still is once the world has stopped: another thread may have
+/// been first.
+pub(crate) fn collect_if(
+    cx: &mut Cx,
+    needed: impl Fn() -> bool,
+    clear_soft_references: bool,
+    cause: &'static str,
+) {
+    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references };
+    if needed() {
+        cx.stop_the_world(|cx, world| needed().then(|| collect(cx, world, request, cause)));
+    }
 }
 
 /// Memory for an object that does not fit the TLAB; `None` if even a collection finds none.

@@ -1,7 +1,7 @@
 //! Arenas, and the chunks of the metaspace that they are made of.
 //!
 //! An arena bumps a pointer through chunks, and is freed whole. Its first chunk is small, since a hidden class
-//! has an arena to itself, and each further one doubles. Free chunks are zero, and wait in a list for their size.
+//! has an arena to itself, and each further one doubles. Free chunks are zero.
 
 use std::ops::Range;
 use std::ptr;
@@ -12,6 +12,7 @@ use classfile::{Body, Parsed};
 use os::{Account, Reservation};
 use parking_lot::Mutex;
 
+use super::chunks::Chunks;
 use super::{Meta, MetaSlice, Symbol};
 use crate::registry::Registry;
 use crate::vm;
@@ -19,7 +20,8 @@ use crate::vm;
 const SMALLEST_CHUNK: usize = 1 << 10;
 /// Chunks double up to this size. A larger request gets a chunk to itself.
 const LARGEST_SHARED_CHUNK: usize = 64 << 10;
-const COMMIT_STEP: usize = 256 << 10;
+/// Memory is committed while any chunk in its granule is in use. This is a multiple of every page size.
+const GRANULE: usize = 64 << 10;
 
 /// The memory behind every arena.
 pub struct Metaspace {
@@ -30,13 +32,6 @@ pub struct Metaspace {
     used_by_boot_loader: AtomicUsize,
 }
 
-struct Chunks {
-    top: usize,
-    committed_end: usize,
-    /// Starts of free chunks, by the logarithm of their size.
-    free: [Vec<usize>; 32],
-}
-
 #[derive(Default)]
 struct Arena {
     room: Range<usize>,
@@ -45,10 +40,9 @@ struct Arena {
 
 impl Metaspace {
     pub(crate) fn new() -> Result<Self, os::MemoryError> {
-        let start = os::layout::METASPACE.start;
         Ok(Self {
             reservation: Reservation::at(os::layout::METASPACE, Account::Metaspace)?,
-            chunks: Mutex::new(Chunks { top: start, committed_end: start, free: Default::default() }),
+            chunks: Mutex::new(Chunks::new(os::layout::METASPACE)),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
             used_by_boot_loader: AtomicUsize::new(0),
@@ -73,15 +67,15 @@ impl Metaspace {
     /// Nothing points into the arena, and its id is not used again.
     pub(crate) unsafe fn free_arena(&self, id: ArenaId) {
         let arena = std::mem::take(&mut *self.arenas.get(id.0).lock());
+        let mut chunks = self.chunks.lock();
         for chunk in arena.chunks {
-            if is_released_when_free(chunk.len()) {
-                self.reservation.release(chunk.clone());
+            self.used.fetch_sub(chunk.len(), Ordering::Relaxed);
+            if chunks.give(&chunk) >= GRANULE {
+                self.reservation.release(granules_of(&chunk));
             } else {
-                // SAFETY: the caller vouches that the chunk is unused.
+                // SAFETY: the caller vouches that the chunk is unused, and nobody can take it meanwhile.
                 unsafe { ptr::with_exposed_provenance_mut::<u8>(chunk.start).write_bytes(0, chunk.len()) };
             }
-            self.used.fetch_sub(chunk.len(), Ordering::Relaxed);
-            self.chunks.lock().free[chunk.len().ilog2() as usize].push(chunk.start);
         }
         self.arenas.release(id.0);
     }
@@ -91,37 +85,17 @@ impl Metaspace {
         if owner == ArenaId::BOOT { &self.used_by_boot_loader } else { &self.used }
             .fetch_add(size, Ordering::Relaxed);
         let mut chunks = self.chunks.lock();
-        let recycled = chunks.free[size.ilog2() as usize].pop();
-        let start = recycled.unwrap_or_else(|| chunks.carve(size));
         // Defining a class refuses well before this, which leaves room for linking and profiles.
-        assert!(start + size <= os::layout::METASPACE.end, "the metaspace's address range is full");
-        let uncommitted = if recycled.is_some() && is_released_when_free(size) {
-            start..start + size
-        } else {
-            let end = chunks.top.next_multiple_of(COMMIT_STEP);
-            std::mem::replace(&mut chunks.committed_end, end)..end
-        };
-        if !uncommitted.is_empty() {
-            self.reservation.commit(uncommitted).expect("the system has no memory for the metaspace");
+        let (chunk, cut_from) = chunks.take(size).expect("the metaspace's address range is full");
+        if cut_from >= GRANULE {
+            self.reservation.commit(granules_of(&chunk)).expect("the system has no memory for the metaspace");
         }
-        start..start + size
+        chunk
     }
 }
 
-fn is_released_when_free(chunk_size: usize) -> bool {
-    chunk_size >= os::machine::page_size()
-}
-
-impl Chunks {
-    /// Chunks of a page or more start on a page, so that they can be given back. The gap is not lost.
-    fn carve(&mut self, size: usize) -> usize {
-        while !self.top.is_multiple_of(size.min(os::machine::page_size())) {
-            self.free[SMALLEST_CHUNK.ilog2() as usize].push(self.top);
-            self.top += SMALLEST_CHUNK;
-        }
-        self.top += size;
-        self.top - size
-    }
+fn granules_of(chunk: &Range<usize>) -> Range<usize> {
+    chunk.start - chunk.start % GRANULE..chunk.end.next_multiple_of(GRANULE)
 }
 
 /// An arena: that of a class loader, or of one hidden class.

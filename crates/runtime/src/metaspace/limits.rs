@@ -44,12 +44,8 @@ pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result
     let metaspace = &vm().metaspace;
     let passes = |bound: usize| !is_boot_class && metaspace.used() + size > bound;
     let is_full = || passes(limit) || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE;
-    if passes(high_water_mark()) || is_full() {
-        collection::collect_fully(cx, "Metadata GC Threshold");
-    }
-    if is_full() {
-        collection::collect_everything(cx, "Metadata GC Clear Soft References");
-    }
+    collection::collect_if(cx, || passes(high_water_mark()) || is_full(), false, "Metadata GC Threshold");
+    collection::collect_if(cx, is_full, true, "Metadata GC Clear Soft References");
     if is_full() { Err(exceptions::out_of_memory(cx, "Metaspace")) } else { Ok(()) }
 }
 

@@ -5,6 +5,7 @@
 //! which makes a pointer into it 32 bits wide.
 
 mod arena;
+mod chunks;
 mod class;
 mod field;
 mod interface_table;

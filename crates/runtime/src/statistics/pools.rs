@@ -38,8 +38,8 @@ pub struct PoolUsage {
 #[derive(Clone, Copy, Debug)]
 pub struct Pools([PoolUsage; Pool::ALL.len()]);
 
-/// The usage of each pool when it was last seen at its fullest. Pools only shrink in a collection, so it is
-/// enough to look before each one, and when asked.
+/// The usage of each pool when it was last seen at its fullest. Pools only shrink in a collection or when
+/// code is swept, so it is enough to look before each of those, and when asked.
 static PEAKS: Mutex<Pools> = Mutex::new(Pools::EMPTY);
 static INITIAL: Mutex<Pools> = Mutex::new(Pools::EMPTY);
 
