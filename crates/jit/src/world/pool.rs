@@ -20,9 +20,10 @@ pub(super) fn constant(cx: &mut Cx, ids: &mut Ids, current: Class, index: u16) -
         Entry::Class(_) => {
             return Some(ids.reference(cx, Some(foresight::class(cx, current, index)?.mirror(cx))));
         }
-        Entry::String(_) => {
-            // Interning runs no Java code. If the heap is full, the program finds that out for itself.
-            if cx.scope(|cx| current.resolve_constant(cx, index).is_err()) {
+        Entry::String(text) => {
+            // To intern a literal before its `ldc` has run would change what `intern()` returns. If the heap is
+            // full, the program finds that out for itself.
+            if cx.interned(&text).is_some() && cx.scope(|cx| current.resolve_constant(cx, index).is_err()) {
                 cx.take_raw_exception();
             }
             BasicType::Reference

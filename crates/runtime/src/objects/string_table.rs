@@ -86,14 +86,19 @@ impl Cx {
         })
     }
 
-    /// The interned `String` for modified UTF-8, as `ldc` gives it.
-    pub fn intern_text(&mut self, text: &[u8]) -> Result<Handle> {
+    /// The `String` with this modified UTF-8 that is interned already, if there is one.
+    pub fn interned(&self, text: &[u8]) -> Option<Raw<'_>> {
         let content = Content::from_modified_utf8(text);
         let hash = hash_of(&content);
-        if let Some(string) = shard_of(hash).lock().find(self, hash, &content) {
+        shard_of(hash).lock().find(self, hash, &content)
+    }
+
+    /// The interned `String` for modified UTF-8, as `ldc` gives it.
+    pub fn intern_text(&mut self, text: &[u8]) -> Result<Handle> {
+        if let Some(string) = self.interned(text) {
             return Ok(self.root(string));
         }
-        let string = self.new_string_in(&content, Generation::Old)?;
+        let string = self.new_string_in(&Content::from_modified_utf8(text), Generation::Old)?;
         self.reassign(string, Some(self.intern(self.get(string))));
         Ok(string)
     }
