@@ -16,17 +16,6 @@ pub enum FormatErrorKind {
     NotAClass,
 }
 
-impl FormatErrorKind {
-    /// The internal name of the error's class.
-    pub fn java_class(self) -> &'static str {
-        match self {
-            Self::Malformed => "java/lang/ClassFormatError",
-            Self::UnsupportedVersion => "java/lang/UnsupportedClassVersionError",
-            Self::NotAClass => "java/lang/NoClassDefFoundError",
-        }
-    }
-}
-
 /// A refused class file. `Display` gives the message for the Java error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FormatError(Box<Details>);

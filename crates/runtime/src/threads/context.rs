@@ -69,8 +69,6 @@ impl Thread {
     pub const EXCEPTION_OFFSET: usize = offset_of!(Self, exception);
     /// Where it finds the `java.lang.Thread`.
     pub const JAVA_THREAD_OFFSET: usize = offset_of!(Self, java_thread);
-    /// Where it finds the newest [`FrameRecord`].
-    pub const TOP_FRAME_OFFSET: usize = offset_of!(Self, top_frame);
 
     pub(super) fn new(index: u32) -> Self {
         Self {
