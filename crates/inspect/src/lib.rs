@@ -1,0 +1,1 @@
+//! Looking into a running virtual machine: where its memory is, and what holds it.
