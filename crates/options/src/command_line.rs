@@ -34,6 +34,16 @@ pub struct CommandLine {
     pub enable_preview: bool,
     /// False with `--finalization=disabled`.
     pub finalization: bool,
+    /// `--textbook`: a small fixed heap, no TLABs, no compiler and no boot image.
+    pub textbook: bool,
+    /// `--step`: the explorer walks the program, so there is no compiler and no boot image.
+    pub step: bool,
+    /// `--lesson`: the explorer follows the lesson beside the source file.
+    pub lesson: bool,
+    /// `--explore`: the port to serve the explorer on; 0 takes a free one.
+    pub explore: Option<u16>,
+    /// `--source-path`: the directories in which the explorer looks for source files.
+    pub source_path: Vec<PathBuf>,
     /// The VM's options, as `RuntimeMXBean.getInputArguments` shows them.
     pub vm_arguments: Vec<OsString>,
     /// Where to print the version before the action, if anywhere.
@@ -80,6 +90,11 @@ impl CommandLine {
             patched_modules: Vec::new(),
             enable_preview: false,
             finalization: true,
+            textbook: false,
+            step: false,
+            lesson: false,
+            explore: None,
+            source_path: Vec::new(),
             vm_arguments: Vec::new(),
             show_version,
             show_settings,

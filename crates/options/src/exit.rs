@@ -34,7 +34,7 @@ impl Exit {
     }
 
     /// A question was answered.
-    pub(crate) fn answer(stream: Stream, text: String) -> Self {
+    pub fn answer(stream: Stream, text: String) -> Self {
         match stream {
             Stream::Stdout => Self { stdout: text, ..Self::default() },
             Stream::Stderr => Self { stderr: text, ..Self::default() },
@@ -42,7 +42,7 @@ impl Exit {
     }
 
     /// A mistake in the launcher's own options.
-    pub(crate) fn launcher(problem: impl Display) -> Self {
+    pub fn launcher(problem: impl Display) -> Self {
         Self { stderr: format!("Error: {problem}\n"), status: 1, ..Self::default() }
     }
 

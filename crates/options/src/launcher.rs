@@ -111,6 +111,7 @@ impl Parser {
                 let name = if name == "-p" { "--module-path" } else { name };
                 self.vm_options.push(concat(format!("{name}="), value("module path specification")?));
             }
+            "--source-path" => self.vm_options.push(concat("--source-path=", value("directories")?)),
             "--add-modules"
             | "--limit-modules"
             | "--add-exports"

@@ -18,6 +18,7 @@ mod launcher;
 pub mod logging;
 mod properties;
 mod text;
+mod textbook;
 mod vm_options;
 mod words;
 

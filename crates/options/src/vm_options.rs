@@ -59,6 +59,7 @@ pub(crate) fn apply(
         reader.read(option)?;
     }
     line.logging.settle(&mut line.flags);
+    crate::textbook::settle(line);
 
     let from_launcher = |option: &OsString| {
         ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"]
@@ -124,6 +125,10 @@ impl Reader<'_> {
         if let Some(path) = option.after("-Xbootclasspath/a:") {
             self.line.properties.extend_path("jdk.boot.class.path.append", path);
             self.line.boot_class_path_append.extend(env::split_paths(path));
+            return Ok(());
+        }
+        if let Some(path) = option.after("--source-path=") {
+            self.line.source_path.extend(env::split_paths(path));
             return Ok(());
         }
         if let Some(patch) = option.after("--patch-module=") {
@@ -238,6 +243,17 @@ impl Reader<'_> {
             }
             ("-Xbatch", "") => flags.background_compilation = false,
             ("-Xrs", "") => flags.reduce_signal_usage = true,
+            ("--textbook", "") => line.textbook = true,
+            (name @ ("--step" | "--lesson"), "") => {
+                (line.step, line.explore) = (true, line.explore.or(Some(0)));
+                line.lesson |= name == "--lesson";
+                line.textbook |= line.lesson;
+            }
+            ("--explore", "") => line.explore = line.explore.or(Some(0)),
+            ("--explore", port) => {
+                let invalid = |_| Exit::vm_option(format_args!("Invalid port: {option}"));
+                line.explore = Some(port.parse().map_err(invalid)?);
+            }
             ("--enable-preview", "") => line.enable_preview = true,
             ("--finalization", state @ ("enabled" | "disabled")) => line.finalization = state == "enabled",
             ("--finalization", state) => {

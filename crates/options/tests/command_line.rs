@@ -283,3 +283,27 @@ fn the_internal_version_needs_no_program() {
     let Exit { stdout, status, .. } = Machine::new().exit("-Xinternalversion");
     assert!(status == 0 && stdout.starts_with("Tenure") && stdout.ends_with("JRE (21.0.1+12)\n"), "{stdout}");
 }
+
+#[test]
+fn textbook_fixes_the_sizes_that_are_not_given() {
+    let machine = Machine::new();
+    for (options, [heap, young]) in
+        [("", [20, 10]), ("-Xmx16m", [16, 8]), ("-Xmn20m", [40, 20]), ("-Xms64m -Xmn10m", [64, 10])]
+    {
+        let flags = machine.accept(&format!("--textbook {options} Main")).flags;
+        let sizes = [flags.initial_heap_size, flags.max_heap_size, flags.new_size, flags.max_new_size];
+        assert_eq!(sizes.map(|size| size >> 20), [heap, heap, young, young], "{options}");
+        assert!(!flags.use_compiler && !flags.use_tlab);
+    }
+}
+
+#[test]
+fn stepping_implies_the_explorer_and_the_interpreter() {
+    let machine = Machine::new();
+    let line = machine.accept("--step -Xcomp Main");
+    assert_eq!((line.explore, line.flags.use_compiler, line.textbook), (Some(0), false, false));
+    let line = machine.accept("--explore=8123 --lesson --source-path a:b Main");
+    assert_eq!((line.explore, line.step, line.textbook, line.source_path.len()), (Some(8123), true, true, 2));
+    let refusal = machine.read("--explore=70000 Main").0.unwrap_err();
+    assert!(refusal.stderr.starts_with("Invalid port: --explore=70000\n"));
+}
