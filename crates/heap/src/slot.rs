@@ -100,6 +100,14 @@ impl ObjectRef {
         }
     }
 
+    /// Visits the references that are not null, each after its offset. The world is stopped.
+    #[inline]
+    pub fn for_each_reference(self, mut visit: impl FnMut(usize, ObjectRef)) {
+        self.for_each_slot(|slot| {
+            slot.get().into_iter().for_each(|target| visit(slot.0 - self.address(), target));
+        });
+    }
+
     /// Visits the slots that lie in `bounds`, without walking the rest of a large object.
     #[inline(always)]
     pub(crate) fn for_each_slot_in(self, bounds: &Range<usize>, mut visit: impl FnMut(Slot)) {

@@ -25,6 +25,7 @@ mod tiering;
 mod translate;
 
 use runtime::frames::FrameRecord;
+use runtime::roots::FrameRoot;
 use runtime::threads::Stopped;
 use runtime::{Cx, Engine, Method, Result, Resumption, RootVisitor, Slot};
 
@@ -66,6 +67,11 @@ impl Engine for Interpreter {
     unsafe fn visit_roots(&self, record: *mut FrameRecord, visit: &mut RootVisitor<'_>) {
         // SAFETY: the caller's contract.
         unsafe { roots::visit(Frame::of(record), visit) }
+    }
+
+    fn named_roots<'a>(&self, cx: &'a Cx, record: &FrameRecord) -> Vec<FrameRoot<'a>> {
+        // SAFETY: as for `bci`; the runtime has stopped the thread.
+        unsafe { roots::named(cx, Frame::of(std::ptr::from_ref(record).cast_mut())) }
     }
 
     fn purge(&self, _world: &Stopped<'_>) {

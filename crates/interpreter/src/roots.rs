@@ -6,8 +6,9 @@
 
 use classfile::Kind;
 use classfile::flow::{SlotMaps, stack_effect};
-use runtime::RootVisitor;
 use runtime::metaspace::{Meta, MetaSlice};
+use runtime::roots::FrameRoot;
+use runtime::{Cx, RootVisitor};
 
 use crate::frame::{Frame, Phase};
 use crate::instruction::Instruction;
@@ -25,8 +26,22 @@ pub struct ReferenceMap {
 /// The frame's thread is stopped.
 pub unsafe fn visit(frame: Frame, visit: &mut RootVisitor<'_>) {
     // SAFETY: the slot is in the frame, and on both CPUs its low half comes first.
-    let mut visit_slot = |&slot: &u16| visit(unsafe { &mut *frame.slot(slot).cast() });
+    for_each_slot(frame, |&slot| visit(unsafe { &mut *frame.slot(slot).cast() }));
+}
 
+/// # Safety
+/// The frame's thread is stopped.
+pub unsafe fn named(cx: &Cx, frame: Frame) -> Vec<FrameRoot<'_>> {
+    let mut roots = Vec::new();
+    for_each_slot(frame, |&slot| {
+        let local = (slot < frame.code().locals).then_some(slot);
+        // SAFETY: the map says that the slot holds a reference.
+        roots.extend(unsafe { frame.reference(cx, slot) }.map(|object| (local, object)));
+    });
+    roots
+}
+
+fn for_each_slot(frame: Frame, mut visit_slot: impl FnMut(&u16)) {
     let (code, phase) = (frame.code(), frame.phase());
     let index = code.index_of(frame.pc()) as u32;
     let mut known = std::iter::successors(code.maps.load(), |map| map.next);

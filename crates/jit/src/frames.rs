@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use codegen::{Location, Site, Slot};
 pub use os::cpu::compiled::FrameRecord as Link;
 use runtime::frames::{Frame, FrameKind, FrameRecord};
+use runtime::roots::FrameRoot;
 use runtime::threads::Stopped;
 use runtime::{Cx, Method, Raw, RootVisitor};
 
@@ -95,6 +96,31 @@ impl<'a> CompiledFrame<'a> {
         tables
             .frames(self.site)
             .map(move |frame| tables.slots_and_locks(frame).1.iter().filter_map(object).collect())
+    }
+
+    /// The references that each of those holds. What is in no local variable counts as the outermost one's.
+    pub fn roots(self, cx: &Cx) -> Vec<Vec<FrameRoot<'_>>> {
+        let tables = &self.code.tables;
+        // SAFETY: the collector keeps a frame's homes and its code's cells current.
+        let object = |address| unsafe { cx.raw(layout::encode(address)) };
+        let homes = tables.roots(self.site);
+        let locals = |(frame, java): (&codegen::Frame, Frame)| {
+            let count = java.method.code().map_or(0, |code| code.max_locals());
+            let named = (0..count).zip(tables.slots_and_locks(frame).0).filter_map(|(local, location)| {
+                let Location::Home(_, home) = location else { return None };
+                Some((Some(local), homes.contains(home).then(|| object(self.read(*home)))??))
+            });
+            named.collect()
+        };
+        let mut roots: Vec<Vec<_>> = tables.frames(self.site).zip(self.java_frames()).map(locals).collect();
+        let cells = self.code.cells().iter().map(|cell| cell.load(Relaxed));
+        let others = homes.iter().map(|&home| self.read(home)).chain(cells).filter_map(object);
+        let unnamed: Vec<_> = others
+            .filter(|&other| roots.iter().flatten().all(|&(_, named)| named != other))
+            .map(|other| (None, other))
+            .collect();
+        roots.last_mut().into_iter().for_each(|outermost| outermost.extend(&unnamed));
+        roots
     }
 }
 

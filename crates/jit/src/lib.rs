@@ -36,6 +36,7 @@ use heap::{Collection, SpaceUsage};
 use optimizer::world::History;
 use parking_lot::Mutex;
 use runtime::frames::{Frame, FrameRecord};
+use runtime::roots::FrameRoot;
 use runtime::threads::Stopped;
 use runtime::{Class, Compiler, Cx, Handle, Method, Raw, Result, RootVisitor, Slot, WeakVisitor};
 
@@ -84,6 +85,12 @@ impl Compiler for Jit {
     fn walk_with_locks(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
         for frame in frames::under(record) {
             frame.java_frames().zip(frame.locks(cx)).for_each(|(inner, locks)| visit(inner, &locks));
+        }
+    }
+
+    fn walk_with_roots(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[FrameRoot<'_>])) {
+        for frame in frames::under(record) {
+            frame.java_frames().zip(frame.roots(cx)).for_each(|(inner, roots)| visit(inner, &roots));
         }
     }
 

@@ -161,7 +161,11 @@ impl Stopped<'_> {
 
 /// Whether any reference waits for the Reference Handler thread.
 pub fn has_pending_references() -> bool {
-    PENDING_REFERENCES.load(SeqCst) != 0
+    first_pending_reference() != 0
+}
+
+pub(crate) fn first_pending_reference() -> u32 {
+    PENDING_REFERENCES.load(SeqCst)
 }
 
 /// Takes those references, which are chained through `discovered`.

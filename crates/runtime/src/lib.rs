@@ -27,6 +27,7 @@ pub mod names;
 pub mod objects;
 pub mod reflection;
 pub mod registry;
+pub mod roots;
 mod services;
 pub mod statistics;
 pub mod threads;

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use crate::frames::{Frame, FrameRecord};
+use crate::roots::FrameRoot;
 use crate::threads::Stopped;
 use crate::{Class, Cx, Handle, Method, Raw, Result, Slot, Value};
 
@@ -62,6 +63,9 @@ pub trait Engine: Sync {
     /// The record is the start of one of this engine's frames, and its thread is stopped.
     unsafe fn visit_roots(&self, frame: *mut FrameRecord, visit: &mut RootVisitor<'_>);
 
+    /// The references in an interpreted frame of a stopped thread, each with its local variable.
+    fn named_roots<'a>(&self, cx: &'a Cx, frame: &FrameRecord) -> Vec<FrameRoot<'a>>;
+
     /// Forgets the classes that are [dying](crate::metaspace::ClassLink::is_dying); their memory goes next.
     fn purge(&self, world: &Stopped<'_>);
 }
@@ -97,6 +101,9 @@ pub trait Compiler: Sync {
 
     /// Like [`walk`](Self::walk), with the objects that each frame has locked, outermost first.
     fn walk_with_locks(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[Raw<'_>]));
+
+    /// Like [`walk`](Self::walk), with the references that each frame holds.
+    fn walk_with_roots(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[FrameRoot<'_>]));
 
     /// Visits the references in the compiled frames under `record`, and the constants of their code.
     ///
