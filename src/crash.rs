@@ -17,12 +17,17 @@ const NATIVE_LINES: usize = 200;
 pub fn install() {
     panic::set_hook(Box::new(|panic| {
         os::fault::begin_dying();
-        let _ = report(panic);
+        last_words(panic);
         process::abort()
     }));
-    os::fault::on_fault(|fault| _ = report(fault));
+    os::fault::on_fault(|fault| last_words(fault));
     os::lost_page::on_skipped_access(Thread::note_failed_access);
     os::fault::survive_failed_writes();
+}
+
+fn last_words(cause: &dyn Display) {
+    let _ = report(cause);
+    jni::embedding::hooks().and_then(|hooks| hooks.abort).inspect(|abort| abort());
 }
 
 /// The parts come in order of how likely they are to survive a damaged VM.

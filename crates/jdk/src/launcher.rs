@@ -36,6 +36,12 @@ const TO_STDERR: bool = true;
 pub fn launch(cx: &mut Cx) -> u8 {
     // An exception stays pending, for the thread's handler of uncaught ones.
     let status = cx.scope(act).unwrap_or(1);
+    shut_down(cx);
+    status
+}
+
+/// Ends the calling thread's `java.lang.Thread`, waits for the program's other threads, and runs its shutdown hooks.
+pub fn shut_down(cx: &mut Cx) {
     lifecycle::end(cx);
     lifecycle::wait_for_non_daemons(cx);
     if jni::attach_java_thread(cx, Some("DestroyJavaVM"), None, false)
@@ -45,7 +51,6 @@ pub fn launch(cx: &mut Cx) -> u8 {
         cx.print_exception();
     }
     print_exit_statistics();
-    status
 }
 
 /// Prints what flags have asked to see when the VM ends.
@@ -82,7 +87,7 @@ fn act(cx: &mut Cx) -> Result<u8> {
             let name = platform_string(cx, name)?;
             DESCRIBE_MODULE.call(cx, args![name])?;
         }
-        Action::Version | Action::ValidateModules => {}
+        Action::Version | Action::ValidateModules | Action::MakeJdk(_) | Action::Embedded => {}
         Action::Usage => {
             let usage = Exit::usage();
             usage.report();

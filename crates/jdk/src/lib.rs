@@ -17,4 +17,4 @@ mod reflect;
 
 pub use binding::JdkNatives;
 pub use boot::{BootError, boot};
-pub use launcher::launch;
+pub use launcher::{launch, shut_down};

@@ -1,17 +1,15 @@
 //! The invocation interface: the `JavaVM`, and threads that C code attaches.
 
-use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK};
-use runtime::logging::Stream;
 use runtime::threads::{java_thread, lifecycle};
 use runtime::{Cx, Global, Handle, KnownClass, KnownMethod, Result, Thread, Vm, args, names};
 
 use crate::functions::monitors;
 use crate::table::{self, JavaVm};
 use crate::types::Out;
-use crate::{Env, Reference, Text, locals};
+use crate::{Env, Reference, Text, embedding, locals};
 
 const THREAD: &str = "java/lang/Thread";
 const NORMAL_PRIORITY: i32 = 5;
@@ -41,9 +39,9 @@ const VERSIONS: [(i32, u32); 11] = [
     (jni_sys::JNI_VERSION_24, 24),
 ];
 
-/// The versions that the running class library knows, oldest first.
+/// The versions that the running class library knows, oldest first; before there is one, all of them.
 pub(crate) fn versions() -> impl DoubleEndedIterator<Item = i32> {
-    let release = runtime::vm().command_line.jdk.release;
+    let release = Vm::try_get().map_or(u32::MAX, |vm| vm.command_line.jdk.release);
     VERSIONS.into_iter().filter(move |&(_, since)| since <= release).map(|(version, _)| version)
 }
 
@@ -107,6 +105,9 @@ pub(crate) extern "C" fn attach<const DAEMON: bool>(
         env.set(Env::of(thread));
         return JNI_OK;
     }
+    if !embedding::is_vm_usable() {
+        return JNI_ERR;
+    }
     let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.get()).map(|name| names::text(name.to_bytes()));
     let cx = lifecycle::attach();
@@ -152,30 +153,9 @@ pub(crate) extern "C" fn get_env(_: JavaVm, env: Out<Option<&Thread>>, version: 
     status
 }
 
-pub(crate) extern "C" fn destroy(_: JavaVm) -> i32 {
-    refuse_embedding("DestroyJavaVM")
-}
-
-fn refuse_embedding(function: &str) -> i32 {
-    Stream::Stderr.print(format_args!(
-        "Tenure does not support {function}: its own launcher starts and ends the one VM of a process.\n"
-    ));
-    JNI_ERR
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(_: Out<JavaVm>, _: Out<Env>, _: *mut c_void) -> i32 {
-    refuse_embedding("JNI_CreateJavaVM")
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn JNI_GetDefaultJavaVMInitArgs(_: *mut c_void) -> i32 {
-    refuse_embedding("JNI_GetDefaultJavaVMInitArgs")
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
-    let exists = Vm::try_get().is_some();
+    let exists = embedding::is_vm_usable();
     if exists && capacity > 0 {
         vms.set(table::java_vm());
     }

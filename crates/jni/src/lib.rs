@@ -9,6 +9,7 @@
 
 mod binding;
 mod call;
+pub mod embedding;
 mod env;
 mod functions;
 mod invocation;
@@ -24,4 +25,5 @@ pub use env::{Env, call_out};
 pub use invocation::{attach_java_thread, attach_main_thread, is_supported_version};
 pub use library::start;
 pub use reference::Reference;
-pub use types::Text;
+pub use table::JavaVm;
+pub use types::{Out, Text};

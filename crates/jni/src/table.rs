@@ -178,7 +178,7 @@ static NATIVE_INTERFACE: Table<NATIVE_FUNCTIONS> = {
 static INVOKE_INTERFACE: Table<INVOKE_FUNCTIONS> = {
     let mut table = Table::EMPTY;
     fill!(table: InvokeInterface {
-        DestroyJavaVM => invocation::destroy,
+        DestroyJavaVM => crate::embedding::destroy,
         AttachCurrentThread => invocation::attach::<false>,
         AttachCurrentThreadAsDaemon => invocation::attach::<true>,
         DetachCurrentThread => invocation::detach,

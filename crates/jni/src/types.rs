@@ -35,6 +35,7 @@ impl Text {
 pub struct Out<T>(Option<NonNull<T>>);
 
 impl<T> Out<T> {
+    /// Stores the result, if it is wanted.
     pub fn set(self, value: T) {
         if let Some(place) = self.0 {
             // SAFETY: C code passes a place for a `T`.

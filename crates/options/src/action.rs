@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 /// The VM's task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,10 @@ pub enum Action {
     DescribeModule(OsString),
     /// `--validate-modules`: a property makes the JDK's boot do the check, so there is nothing more to do.
     ValidateModules,
+    /// `--make-jdk`, with the directory to make. It needs no VM.
+    MakeJdk(PathBuf),
+    /// Whatever the program that called `JNI_CreateJavaVM` asks for.
+    Embedded,
     /// Nothing to run: show any version or settings, then end with [`Exit::usage`](crate::Exit::usage).
     Usage,
 }

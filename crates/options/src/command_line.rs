@@ -2,11 +2,12 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::launcher::{self, Launch};
 use crate::logging::Logging;
-use crate::text::concat;
+use crate::text::{OsText, concat};
+use crate::tools::{Tool, is_jdk_command};
 use crate::{Action, Assertions, Exit, Flags, Jdk, Properties, Stream, vm_options};
 
 /// Looks up an environment variable.
@@ -64,12 +65,37 @@ pub struct PatchedModule {
 }
 
 impl CommandLine {
-    /// Reads this process's arguments and environment, and prints any notices on stderr.
+    /// Reads this process's arguments and environment, and prints any notices on stderr. An executable that
+    /// stands in a JDK's `bin` is that JDK's `java`, or the tool whose name it has.
     pub fn from_process() -> Result<Self, Exit> {
-        let mut notices = String::new();
-        let result = Self::parse(env::args_os().skip(1), &|name| env::var_os(name), &mut notices);
-        Stream::Stderr.print(notices);
-        result
+        let executable = env::current_exe().unwrap_or_default();
+        let name = executable.file_name().unwrap_or_default();
+        let arguments = env::args_os().skip(1);
+        let environment = &|name: &str| env::var_os(name);
+        printing_notices(|notices| {
+            let Some(home) = is_jdk_command(name).then(|| Jdk::around(&executable, 2)).flatten() else {
+                return Self::parse(arguments, environment, notices);
+            };
+            let jdk = [concat("--jdk=", home)].into_iter();
+            let Some(tool) = Tool::named(name) else {
+                return Self::parse(jdk.chain(arguments), environment, notices);
+            };
+            let for_java_only = |name: &str| name == launcher::VARIABLE || name == "CLASSPATH";
+            let arguments = jdk.chain(tool.java_arguments(home, arguments, environment));
+            Self::parse(arguments, &|name| environment(name).filter(|_| !for_java_only(name)), notices)
+        })
+    }
+
+    /// Reads the options of `JNI_CreateJavaVM`, and prints any notices on stderr. The JDK is the one that
+    /// `-Djava.home` names, else the one whose `lib/server` holds `library`, else the launcher's choice.
+    pub fn for_embedding(vm_options: Vec<OsString>, library: Option<&Path>) -> Result<Self, Exit> {
+        let environment = &|name: &str| env::var_os(name);
+        let named = vm_options.iter().rev().find_map(|option| option.after("-Djava.home="));
+        let home = named.or_else(|| Some(Jdk::around(library?, 3)?.as_os_str()));
+        let jdk = Jdk::find(home.map(OsString::from), environment)?;
+        let launch =
+            Launch { jdk, action: Action::Embedded, vm_options, show_version: None, show_settings: None };
+        printing_notices(|notices| Self::of(launch, environment, notices))
     }
 
     /// Reads `arguments`, which follow the executable's name. Lines for stderr are added to `notices`.
@@ -78,8 +104,11 @@ impl CommandLine {
         environment: Environment<'_>,
         notices: &mut String,
     ) -> Result<Self, Exit> {
-        let Launch { jdk, action, vm_options, show_version, show_settings } =
-            launcher::parse(arguments, environment, notices)?;
+        Self::of(launcher::parse(arguments, environment, notices)?, environment, notices)
+    }
+
+    fn of(launch: Launch, environment: Environment<'_>, notices: &mut String) -> Result<Self, Exit> {
+        let Launch { jdk, action, vm_options, show_version, show_settings } = launch;
         let mut line = Self {
             flags: Flags::default(),
             properties: default_properties(&jdk, environment),
@@ -103,6 +132,13 @@ impl CommandLine {
         vm_options::apply(&mut line, vm_options, environment, notices)?;
         Ok(line)
     }
+}
+
+fn printing_notices<T>(read: impl FnOnce(&mut String) -> T) -> T {
+    let mut notices = String::new();
+    let result = read(&mut notices);
+    Stream::Stderr.print(notices);
+    result
 }
 
 fn default_properties(jdk: &Jdk, environment: Environment<'_>) -> Properties {

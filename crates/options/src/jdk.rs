@@ -37,6 +37,11 @@ impl Jdk {
         })
     }
 
+    /// The home of the JDK that `file` is a part of, `depth` levels down.
+    pub(crate) fn around(file: &Path, depth: usize) -> Option<&Path> {
+        file.ancestors().nth(depth).filter(|home| home.join("release").exists())
+    }
+
     fn at(home: &Path) -> Result<Self, String> {
         let home = home.canonicalize().map_err(|_| "does not exist")?;
         let facts =
@@ -84,6 +89,5 @@ impl Jdk {
 /// A `java` outside any JDK is passed over: it may be a link to Tenure itself.
 fn home_of_java_in(directory: PathBuf) -> Option<PathBuf> {
     let java = directory.join("java").canonicalize().ok()?;
-    let home = java.parent()?.parent()?;
-    home.join("release").exists().then(|| home.into())
+    Jdk::around(&java, 2).map(PathBuf::from)
 }

@@ -8,12 +8,11 @@ use crate::arguments::{Argument, Arguments};
 use crate::text::{OsText, concat};
 use crate::{Action, Environment, Exit, Jdk, LaunchMode, Program, Stream, class_path, help, words};
 
-const VARIABLE: &str = "JDK_JAVA_OPTIONS";
+pub(crate) const VARIABLE: &str = "JDK_JAVA_OPTIONS";
 
 /// Options that choose what the launcher does, and so may not be in [`VARIABLE`].
 const CHOOSING_OPTIONS: &str = "-jar -m --module --dry-run -h -help --help -? -X --help-extra \
-    --list-ignored-flags \
-                                -version --version -fullversion --full-version";
+    --list-ignored-flags --make-jdk -version --version -fullversion --full-version";
 
 /// The outcome of the launcher's stage.
 pub(crate) struct Launch {
@@ -58,7 +57,7 @@ struct Parser {
     mode: Option<LaunchMode>,
     main: Option<OsString>,
     dry_run: bool,
-    /// A question about modules, which takes the place of the program.
+    /// A question about modules, or another task, which takes the place of the program.
     query: Option<Action>,
     /// `-version` or `-fullversion` was read, which ends the options.
     version_only: bool,
@@ -94,6 +93,7 @@ impl Parser {
 
         match name {
             "--jdk" => self.jdk = Some(value("a JDK directory")?),
+            "--make-jdk" => self.query = Some(Action::MakeJdk(value("a directory")?.into())),
             "--class-path" if attached.is_some() => self.set_class_path(attached.unwrap_or_default()),
             "-cp" | "-classpath" | "--class-path" => self.set_class_path(&value("class path specification")?),
             "-m" | "--module" => {

@@ -19,6 +19,7 @@ pub mod logging;
 mod properties;
 mod text;
 mod textbook;
+mod tools;
 mod vm_options;
 mod words;
 
@@ -30,3 +31,4 @@ pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Toggle, 
 pub use help::VM_NAME;
 pub use jdk::Jdk;
 pub use properties::Properties;
+pub use tools::is_jdk_command;

@@ -23,6 +23,8 @@ struct ReportStack(#[expect(dead_code, reason = "only its address is used")] [u8
 
 static mut REPORT_STACK: ReportStack = ReportStack([0; MIB]);
 static REPORTER: OnceLock<fn(&Fault)> = OnceLock::new();
+/// What the program that embeds the VM did with each of [`FAULTS`] before the VM came.
+static HOST_ACTIONS: OnceLock<[libc::sigaction; FAULTS.len()]> = OnceLock::new();
 /// The thread that is ending the process, or zero.
 static DYING_THREAD: AtomicI32 = AtomicI32::new(0);
 
@@ -56,12 +58,34 @@ pub fn on_fault(report: fn(&Fault)) {
     }
 }
 
+/// Leaves each kind of fault that has a handler now to that handler, unless the VM can recover from it. Another
+/// language's runtime in the same process may fault on purpose. This comes before [`on_fault`].
+pub fn defer_to_present_handlers() {
+    HOST_ACTIONS.get_or_init(|| FAULTS.map(|(signal, _)| present_action(signal)));
+}
+
+fn present_action(signal: c_int) -> libc::sigaction {
+    // SAFETY: zero is a valid `sigaction`, and the call only reads the signal's.
+    unsafe {
+        let mut action = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action);
+        action
+    }
+}
+
+fn has_handler(action: &libc::sigaction) -> bool {
+    ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
+}
+
 /// Makes a write to a closed pipe, or past the limit on a file's size, fail without a fatal signal.
 pub fn survive_failed_writes() {
     // Unlike an ignored signal, a handler is not inherited by child processes.
     extern "C" fn ignore(_: c_int, _: &libc::siginfo_t, _: *mut c_void) {}
-    handle(libc::SIGPIPE, ignore);
-    handle(libc::SIGXFSZ, ignore);
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        if !has_handler(&present_action(signal)) {
+            handle(signal, ignore);
+        }
+    }
 }
 
 /// Makes the calling thread the one that ends the process. Any other thread that tries waits for that end, and
@@ -83,7 +107,9 @@ pub fn begin_dying() {
     }
 }
 
-fn handle(signal: c_int, handler: extern "C" fn(c_int, &libc::siginfo_t, *mut c_void)) {
+type Handler = extern "C" fn(c_int, &libc::siginfo_t, *mut c_void);
+
+fn handle(signal: c_int, handler: Handler) {
     // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
@@ -106,8 +132,15 @@ extern "C" fn on_fault_signal(signal: c_int, info: &libc::siginfo_t, context: *m
         if is_lost_page && lost_page::recover(machine) {
             return;
         }
+        let kind = FAULTS.iter().position(|&(number, _)| number == signal).unwrap_or_default();
+        if let Some(action) =
+            HOST_ACTIONS.get().map(|actions| &actions[kind]).filter(|action| has_handler(action))
+        {
+            // A handler that takes only the signal ignores the other arguments.
+            return mem::transmute::<usize, Handler>(action.sa_sigaction)(signal, info, context);
+        }
         begin_dying();
-        let name = FAULTS.iter().find(|&&(number, _)| number == signal).map_or("signal", |&(_, name)| name);
+        let name = FAULTS[kind].1;
         let fault =
             Fault { signal: name, address: info.si_addr().addr(), pc: resume::pc(machine), is_lost_page };
         call_on_stack(&fault, report, (&raw mut REPORT_STACK).add(1).cast())

@@ -1,13 +1,15 @@
-//! Adding a symbol to a running process.
+//! Adding a symbol to a running process, and finding the file that holds one.
 //!
 //! The dynamic linker takes symbols only from files. So this writes the smallest shared object that it accepts:
 //! one segment with no code, and one symbol whose value is an absolute address.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, OsStr, c_void};
 use std::fs::File;
 use std::io::{self, Write};
 use std::mem::{self, offset_of};
 use std::os::fd::FromRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym};
 
@@ -28,6 +30,17 @@ struct Image {
     symbols: [Elf64_Sym; 2],
     /// The numbers of buckets and of symbols, the one bucket, and the chain.
     hash: [u32; 6],
+}
+
+/// The library that holds `function`, without symbolic links.
+pub fn file_of(function: *const ()) -> Option<PathBuf> {
+    // SAFETY: `dladdr` only compares the address, and names the file whenever it succeeds.
+    let name = unsafe {
+        let mut found: libc::Dl_info = mem::zeroed();
+        (libc::dladdr(function.addr() as *const c_void, &mut found) != 0)
+            .then(|| CStr::from_ptr(found.dli_fname))?
+    };
+    Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
 }
 
 /// Lets libraries that are loaded from now on import `function` as `name`.

@@ -36,5 +36,8 @@ fn gc(cx: &mut Cx) {
 fn halt(cx: &mut Cx, status: i32) {
     runtime::logging::heap_at_exit();
     // A native library's exit handler may wait for a thread that is collecting.
-    cx.blocking(|| std::process::exit(status))
+    cx.blocking(|| {
+        jni::embedding::hooks().and_then(|hooks| hooks.exit).inspect(|exit| exit(status));
+        std::process::exit(status)
+    })
 }

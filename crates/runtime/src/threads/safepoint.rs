@@ -98,9 +98,29 @@ impl Cx {
         result
     }
 
+    /// Stops every other thread and never lets it go on. The calling thread is no longer attached afterwards.
+    pub fn stop_the_world_for_good(&mut self) {
+        let threads = self.blocking(|| vm().threads.lock());
+        self.stop_others(&threads);
+        std::mem::forget(threads);
+        Thread::set_current(None);
+    }
+
     /// Runs `work` while every other thread is stopped. `work` must not allocate Java objects or run Java code.
     pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
         let threads = self.blocking(|| vm().threads.lock());
+        let interrupted_any = self.stop_others(&threads);
+        let result = work(self, &Stopped { threads: &threads, interrupted_any });
+        for thread in threads.iter().filter(|thread| thread.id() != self.id()) {
+            thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
+            thread.status.fetch_and(!REQUESTED, AcqRel);
+            futex::wake_all(&thread.status);
+        }
+        result
+    }
+
+    /// Says whether any of them was running.
+    fn stop_others(&self, threads: &[&Thread]) -> bool {
         let others = || threads.iter().filter(|thread| thread.id() != self.id());
         let mut interrupted_any = false;
         for thread in others() {
@@ -114,12 +134,6 @@ impl Cx {
                 futex::wait(&thread.status, status, None);
             }
         }
-        let result = work(self, &Stopped { threads: &threads, interrupted_any });
-        for thread in others() {
-            thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
-            thread.status.fetch_and(!REQUESTED, AcqRel);
-            futex::wake_all(&thread.status);
-        }
-        result
+        interrupted_any
     }
 }

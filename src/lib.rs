@@ -1,0 +1,66 @@
+//! Wires the crates together into a VM, for the `tenure` executable and for `libjvm.so`.
+
+mod crash;
+mod embedding;
+mod make_jdk;
+
+use std::process::ExitCode;
+
+use jdk::BootError;
+use options::{Action, CommandLine, Exit};
+use runtime::threads::lifecycle;
+use runtime::{Compiler, Cx, Services, Vm, exceptions, logging};
+
+#[global_allocator]
+static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
+
+/// Carries out this process's command line.
+pub fn main() -> ExitCode {
+    let command_line: &CommandLine = match CommandLine::from_process() {
+        Ok(command_line) => Box::leak(Box::new(command_line)),
+        Err(exit) => return exit.report(),
+    };
+    if let Action::MakeJdk(directory) = &command_line.action {
+        return make_jdk::make(directory, &command_line.jdk).report();
+    }
+    crash::install();
+    // The first thread's stack has the size that the shell gave it, not the one that `-Xss` asks for.
+    match lifecycle::system_thread("main", 0, &command_line.flags).spawn(|| run(command_line)) {
+        Ok(main) => main.join().expect("a panic ends the process"),
+        Err(error) => Exit::initialization(format_args!("Cannot create the main thread: {error}")).report(),
+    }
+}
+
+fn run(command_line: &'static CommandLine) -> ExitCode {
+    let cx = match start(command_line) {
+        Ok(cx) => cx,
+        Err(exit) => return exit.report(),
+    };
+    let status = jdk::launch(cx);
+    finish(cx);
+    lifecycle::detach(cx);
+    status.into()
+}
+
+/// Makes the VM and boots the class library on the calling thread, which becomes the thread `main`.
+fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
+    if command_line.flags.max_fd_limit {
+        os::descriptors::raise_limit();
+    }
+    let compiler = command_line.flags.use_compiler.then_some(&jit::JIT as &dyn Compiler);
+    let services = Services { engine: &interpreter::Interpreter, natives: &jdk::JdkNatives, compiler };
+    let cx = Vm::start(command_line, services).map_err(Exit::initialization)?;
+    match jdk::boot(cx) {
+        Ok(()) => Ok(cx),
+        Err(BootError::Reported) => Err(Exit { status: 1, ..Exit::default() }),
+        Err(BootError::Thrown) => {
+            let trace = cx.exception().map(exceptions::backtrace::describe).unwrap_or_default();
+            Err(Exit::initialization(trace.trim_end()))
+        }
+    }
+}
+
+/// The VM's last work, after the program's shutdown hooks.
+fn finish(_: &mut Cx) {
+    logging::heap_at_exit();
+}
