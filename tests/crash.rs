@@ -54,5 +54,5 @@ fn an_overflow_of_the_native_stack_is_reported() {
 #[test]
 fn an_import_from_a_newer_jdk_fails_only_when_it_is_called() {
     let body = "void JVM_Newer(void), JVM_Newest(void); JVM_Newer(); JVM_Newest();";
-    assert_crash(&run_native(body), "newer than this version");
+    assert_crash(&run_native(body), "native code called JVM_Newer, which is newer than this version");
 }

@@ -1,12 +1,12 @@
 //! Finished machine code, and linking it to an address.
 
-use optimizer::ir::{ClassId, Leaf, MethodId, ObjectId};
+use optimizer::ir::{ClassId, Gate, Leaf, MethodId, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::Tables;
 use crate::cpu::Fixup;
 
-/// Something whose address the code needs. Only C functions and the interface stub may be far from the code.
+/// Something whose address the code needs. Only C functions, gates and the interface stub may be far from the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Symbol {
     /// A class.
@@ -26,6 +26,8 @@ pub enum Symbol {
     Runtime,
     /// The stub that selects the implementation of an interface method and passes the call on.
     InterfaceDispatch,
+    /// A stub that calls C code outside the VM.
+    Gate(Gate),
     /// A C function. It takes and gives references in their 32-bit form.
     Leaf(Leaf),
     /// The C function that says whether its first argument, a class, is a subtype of its second.
@@ -42,6 +44,7 @@ impl Symbol {
         !matches!(
             self,
             Symbol::InterfaceDispatch
+                | Symbol::Gate(_)
                 | Symbol::Leaf(_)
                 | Symbol::IsSubtype
                 | Symbol::TryLock

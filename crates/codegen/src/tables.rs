@@ -28,7 +28,7 @@ impl Slot {
 /// What the code wants of the runtime at a site. Arguments, in brackets, are in the usual registers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SiteKind {
-    /// Nothing: it calls a Java method.
+    /// Nothing: it calls a Java method, or C code.
     Call,
     /// `[arguments..]`: the routine, and its result in the usual register.
     Routine(Routine),

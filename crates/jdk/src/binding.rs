@@ -19,6 +19,11 @@ static BUILTINS: LazyLock<Vec<&Builtin>> = LazyLock::new(|| {
 pub struct JdkNatives;
 
 impl Natives for JdkNatives {
+    unsafe fn call_foreign(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot> {
+        // SAFETY: the contracts are the same.
+        unsafe { foreign::downcall::link_to_native(cx, method, arguments) }
+    }
+
     unsafe fn call(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot> {
         let builtin = match method.execution.load(Relaxed) {
             0 => bind(method),

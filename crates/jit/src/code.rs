@@ -17,7 +17,7 @@ use runtime::{Class, Cx, Method, Raw};
 use crate::queue::Job;
 use crate::space::{self, Allocation};
 use crate::world::Symbols;
-use crate::{crossing, layout, leaves};
+use crate::{crossing, gates, layout, leaves};
 
 /// One method's or loop's machine code, with what is needed to read its frames.
 pub struct Code {
@@ -77,6 +77,7 @@ impl Code {
                     compiled::interface_stub::<layout::Dispatch, crossing::InterfaceMiss> as *const ()
                         as usize
                 }
+                Symbol::Gate(gate) => gates::address(gate),
                 Symbol::TryLock => leaves::locks::try_lock as *const () as usize,
                 Symbol::Unlock => leaves::locks::unlock as *const () as usize,
                 Symbol::Leaf(leaf) => leaves::address(leaf),

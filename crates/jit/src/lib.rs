@@ -4,7 +4,7 @@
 //! 1. The interpreter reports a method or a loop as hot, and `policy` puts a job on the `queue`.
 //! 2. A thread of the `compiler` optimises it against the `world`, and generates machine code.
 //! 3. The `registry` checks that its assumptions still hold, and installs it in the code `space`.
-//! 4. It runs. `crossing` joins it to the interpreter, `exits` serves what it asks of the runtime,
+//! 4. It runs. `crossing` joins it to the interpreter and `gates` to C, `exits` serves what it asks of the runtime,
 //!    `frames` reads its frames, `unwind` delivers exceptions, and `deoptimize` gives frames back.
 //! 5. It is *retired* when newer code replaces it: calls no longer go there, but its frames run on.
 //!    It is *invalidated* when an assumption fails: each frame is deoptimised as its callee returns.
@@ -16,6 +16,7 @@ mod crossing;
 mod deoptimize;
 mod exits;
 mod frames;
+mod gates;
 mod layout;
 mod leaves;
 mod log;

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use classfile::{BasicType, mutf8};
+use os::cpu::native_call::NativeCall;
 use parking_lot::Mutex;
 use runtime::loading::Loader;
 use runtime::{Cx, KnownMethod, Method, Result, args, throw};
@@ -36,8 +37,41 @@ static INDICES: LazyLock<Mutex<FxHashMap<Binding, u32>>> = LazyLock::new(Mutex::
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Binding {
     pub function: usize,
-    /// The declared parameters, so that a call need not parse the descriptor.
-    pub parameters: Box<[BasicType]>,
+    pub parameters: Parameters,
+}
+
+/// A method's parameters, in forms that spare a call the parsing of its descriptor.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Parameters {
+    /// The declared types.
+    pub types: Box<[BasicType]>,
+    /// A bit for each of the first 64 integer registers and stack words, set if C gets a reference there.
+    pub references: u64,
+    pub stack_words: usize,
+}
+
+impl Parameters {
+    pub fn of(method: Method) -> Self {
+        let types: Box<[_]> = method.signature().parameters().map(|parameter| parameter.basic).collect();
+        let (mut call, environment_and_target) =
+            (NativeCall::default(), [BasicType::Long, BasicType::Reference]);
+        for &ty in environment_and_target.iter().chain(&types) {
+            if is_float(ty) {
+                call.push_float(0)
+            } else {
+                call.push_integer((ty == BasicType::Reference).into())
+            }
+        }
+        let (registers, stack) = call.words();
+        let references =
+            registers.iter().chain(stack).rfold(0, |bits, &is_reference| bits << 1 | is_reference);
+        Self { types, references, stack_words: stack.len() }
+    }
+}
+
+#[inline]
+pub fn is_float(ty: BasicType) -> bool {
+    matches!(ty, BasicType::Float | BasicType::Double)
 }
 
 /// Whether a method's `execution` word says that it is bound to C code.
@@ -52,14 +86,10 @@ pub fn binding_of(method: Method) -> Option<&'static Binding> {
     is_binding(execution).then(|| &BINDINGS[(execution & !BOUND) as usize])
 }
 
-pub fn parameter_types(method: Method) -> Box<[BasicType]> {
-    method.signature().parameters().map(|parameter| parameter.basic).collect()
-}
-
 /// Binds a native method to a function, or with zero, leaves it to be found by name on its next call.
 pub fn rebind(method: Method, function: usize) {
     let intern = || {
-        let binding = Binding { function, parameters: parameter_types(method) };
+        let binding = Binding { function, parameters: Parameters::of(method) };
         *INDICES.lock().entry(binding).or_insert_with_key(|binding| BINDINGS.push(binding.clone()) as u32)
     };
     let new = if function == 0 { 0 } else { BOUND | intern() };

@@ -1,9 +1,10 @@
 //! Calls from Java to C.
 
 use classfile::BasicType;
-use os::cpu::native_call::{NativeCall, Returned};
+use os::cpu::native_call::{INTEGER_REGISTERS, NativeCall, Registers};
 use runtime::{Cx, Handle, Method, Result, Slot, monitors};
 
+use crate::binding::{Parameters, is_float};
 use crate::types::{JavaValue, slot_of_word};
 use crate::{Env, Reference, binding, env, locals};
 
@@ -20,11 +21,10 @@ pub unsafe fn call_native(cx: &mut Cx, method: Method, arguments: *const Slot) -
             let (target, function) = unsafe {
                 match binding::binding_of(method) {
                     Some(bound) => {
-                        (marshal(cx, &mut call, method, &bound.parameters, arguments), bound.function)
+                        (marshal(cx, &mut call, method, &bound.parameters.types, arguments), bound.function)
                     }
                     None => {
-                        let target =
-                            marshal(cx, &mut call, method, &binding::parameter_types(method), arguments);
+                        let target = marshal(cx, &mut call, method, &Parameters::of(method).types, arguments);
                         (target, binding::bind_by_name(cx, method)?)
                     }
                 }
@@ -34,11 +34,12 @@ pub unsafe fn call_native(cx: &mut Cx, method: Method, arguments: *const Slot) -
             let lock = method.flags.is_synchronized().then(|| cx.root(cx.get(target)));
             lock.inspect(|&lock| monitors::enter(cx, lock));
             // SAFETY: the library promises that the function has the method's signature.
-            let returned = env::outside_vm(cx, || unsafe { call.call(function) });
+            let returned =
+                env::outside_vm(cx, || unsafe { call.call(function, is_float(method.return_type)) });
             if let Some(lock) = lock {
                 monitors::exit(cx, lock)?;
             }
-            env::check_exception(cx).map(|()| result(cx, returned, method.return_type))
+            env::check_exception(cx).map(|()| slot_of_word(cx, returned, method.return_type))
         })
     })
 }
@@ -79,8 +80,73 @@ unsafe fn marshal(
     }
 }
 
-#[inline]
-fn result(cx: &Cx, returned: Returned, ty: BasicType) -> Slot {
-    let is_float = matches!(ty, BasicType::Float | BasicType::Double);
-    slot_of_word(cx, if is_float { returned.float } else { returned.integer }, ty)
+/// Whether a method has been bound to C code, and suits [`call_arranged`].
+pub fn can_be_arranged(method: Method) -> bool {
+    let is_described =
+        |parameters: &Parameters| INTEGER_REGISTERS + parameters.stack_words <= u64::BITS as usize;
+    method.flags.is_native()
+        && !method.flags.is_synchronized()
+        && binding::binding_of(method).is_some_and(|bound| is_described(&bound.parameters))
+}
+
+/// Runs a native method whose arguments are where its C function takes them, so that few need any work.
+///
+/// # Safety
+/// The method [can be arranged](can_be_arranged). Its address stands in for the environment, and an object's
+/// address, which is current, for each reference. `stack` is the rest of the arguments, and may be changed.
+#[inline(always)]
+pub unsafe fn call_arranged(cx: &mut Cx, mut registers: Registers, stack: *mut u64) -> Result<Slot> {
+    if cx.has_failed_access() {
+        return cx.throw_failed_access();
+    }
+    // SAFETY: the caller's contract, and the library promises that the function has the method's signature.
+    unsafe {
+        let method = Method::at(registers.integers[0] as u32);
+        let (function, references, stack_words) = match binding::binding_of(method) {
+            Some(bound) => (bound.function, bound.parameters.references, bound.parameters.stack_words),
+            None => describe_unbound(method),
+        };
+        let stack = std::slice::from_raw_parts_mut(stack, stack_words);
+        cx.in_native_frame(
+            method,
+            #[inline(always)]
+            |cx| {
+                locals::in_frame(
+                    cx,
+                    #[inline(always)]
+                    |cx| {
+                        let wrap = |index: usize, word: &mut u64| {
+                            if references >> index & 1 != 0 {
+                                let object = cx.raw((*word >> heap::REFERENCE_SHIFT) as u32);
+                                *word = cx
+                                    .root_nullable(object)
+                                    .map_or(Reference::NULL, Reference::of_handle)
+                                    .to_word();
+                            }
+                        };
+                        registers.integers[0] = Env::of(cx).to_word();
+                        (1..).zip(&mut registers.integers[1..]).for_each(|(index, word)| wrap(index, word));
+                        (INTEGER_REGISTERS..).zip(&mut *stack).for_each(|(index, word)| wrap(index, word));
+                        let function =
+                            if function != 0 { function } else { binding::bind_by_name(cx, method)? };
+                        env::outside_vm(
+                            cx,
+                            #[inline(always)]
+                            || registers.call(function, stack),
+                        );
+                        let ty = method.return_type;
+                        env::check_exception(cx)
+                            .map(|()| slot_of_word(cx, registers.result(is_float(ty)), ty))
+                    },
+                )
+            },
+        )
+    }
+}
+
+/// For a method that has lost its function since its caller was compiled.
+#[cold]
+fn describe_unbound(method: Method) -> (usize, u64, usize) {
+    let parameters = Parameters::of(method);
+    (0, parameters.references, parameters.stack_words)
 }

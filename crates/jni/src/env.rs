@@ -1,19 +1,9 @@
 //! Crossing between C code and the VM.
-//!
-//! The heap cannot pin an object. So a critical region, in which C code has the address of an array, is one in
-//! which the thread stays inside the VM, and holds up safepoints until the region ends.
-
-use std::cell::Cell;
 
 use runtime::{Cx, Handle, Raw, Result, Slot, Thread, Thrown};
 
 use crate::types::JavaValue;
 use crate::{Reference, locals, table};
-
-thread_local! {
-    /// How many critical regions the running C code has open.
-    static CRITICAL_REGIONS: Cell<u32> = const { Cell::new(0) };
-}
 
 /// A `JNIEnv *`: the calling thread, which is running C code.
 #[derive(Clone, Copy)]
@@ -29,15 +19,11 @@ pub fn call_out(cx: &mut Cx, code: impl FnOnce(Env) -> Reference) -> Result<Opti
 }
 
 /// Runs C code. A critical region that it leaves open ends with it.
-#[inline]
+#[inline(always)]
 pub(crate) fn outside_vm<T>(cx: &mut Cx, code: impl FnOnce() -> T) -> T {
-    let outer_regions = CRITICAL_REGIONS.replace(0);
-    // SAFETY: C code reaches the context only through `Env`, which enters the VM.
-    unsafe { cx.leave_vm() };
-    let returned = code();
-    if CRITICAL_REGIONS.replace(outer_regions) == 0 {
-        cx.enter_vm();
-    }
+    let outer_regions = cx.critical_regions();
+    let returned = cx.blocking(code);
+    cx.limit_critical_regions(outer_regions);
     returned
 }
 
@@ -70,21 +56,17 @@ impl Env {
     pub(crate) fn visit<T>(self, work: impl FnOnce(&mut Cx) -> T) -> T {
         // SAFETY: C code passes its own thread's environment, and the context that called it is lent to it.
         let cx = unsafe { Cx::of(self.0) };
-        if CRITICAL_REGIONS.get() == 0 {
-            cx.enter_vm();
-        }
+        cx.enter_vm();
         let result = work(cx);
-        if CRITICAL_REGIONS.get() == 0 {
-            // SAFETY: the context is not used again.
-            unsafe { cx.leave_vm() };
-        }
+        // SAFETY: the context is not used again.
+        unsafe { cx.leave_vm() };
         result
     }
 
     /// Runs `work` inside the VM, in a scope of its own. What it throws is left pending.
     #[inline]
     pub fn with_cx<T>(self, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
-        self.visit(|cx| shielded(cx, work))
+        self.visit(|cx| with_exception_aside(cx, work))
     }
 
     /// Like [`with_cx`](Self::with_cx), and gives a local reference, or null after an exception.
@@ -97,7 +79,7 @@ impl Env {
     #[inline]
     pub(crate) fn value<T: JavaValue>(self, work: impl FnOnce(&mut Cx) -> Result<Slot>) -> T {
         self.visit(|cx| {
-            let slot = shielded(cx, work).unwrap_or(0);
+            let slot = with_exception_aside(cx, work).unwrap_or(0);
             // SAFETY: no safepoint has passed since `work` read the slot.
             unsafe { T::from_slot(cx, slot) }
         })
@@ -109,23 +91,19 @@ impl Env {
         self.with_cx(work).map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
     }
 
-    /// Runs `work` inside the VM, and stays there until [`end_critical`](Self::end_critical).
-    pub(crate) fn begin_critical<T>(self, work: impl FnOnce(&Cx) -> T) -> T {
-        self.visit(|cx| {
-            CRITICAL_REGIONS.set(CRITICAL_REGIONS.get() + 1);
-            work(cx)
-        })
-    }
-
+    /// Ends a [critical region](Cx::begin_critical_region), without entering the VM.
+    #[inline]
     pub(crate) fn end_critical(self) {
-        self.visit(|_| CRITICAL_REGIONS.set(CRITICAL_REGIONS.get().saturating_sub(1)));
+        // SAFETY: C code passes its own thread's environment.
+        let thread = unsafe { &*self.0 };
+        thread.limit_critical_regions(thread.critical_regions().saturating_sub(1));
     }
 }
 
 /// C code calls on with an exception pending, chiefly to clean up. That one waits aside, and stays unless
 /// `work` throws another.
 #[inline]
-fn shielded<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
+pub fn with_exception_aside<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> Result<T>) -> Result<T> {
     cx.scope(|cx| {
         let pending = cx.take_exception();
         let result = work(cx)?;

@@ -1,6 +1,7 @@
 //! The invocation interface: the `JavaVM`, and threads that C code attaches.
 
-use std::sync::OnceLock;
+use std::ffi::c_void;
+use std::sync::{LazyLock, OnceLock};
 
 use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK};
 use runtime::threads::{java_thread, lifecycle};
@@ -110,19 +111,43 @@ pub(crate) extern "C" fn attach<const DAEMON: bool>(
     }
     let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.get()).map(|name| names::text(name.to_bytes()));
+    let group = arguments.map_or(Reference::NULL, |arguments| arguments.group);
+    let Some(thread) = attach_outside_vm(name.as_deref(), group, DAEMON) else { return JNI_ERR };
+    env.set(Env::of(thread));
+    JNI_OK
+}
+
+/// Attaches the calling thread, which goes on in C code. `None` if its `java.lang.Thread` cannot be made.
+fn attach_outside_vm(name: Option<&str>, group: Reference, daemon: bool) -> Option<&'static Thread> {
     let cx = lifecycle::attach();
-    let attached = cx.scope(|cx| {
-        let group = arguments.and_then(|arguments| arguments.group.handle(cx));
-        attach_java_thread(cx, name.as_deref(), group, DAEMON)
-    });
-    if attached.is_err() {
+    if cx.scope(|cx| attach_java_thread(cx, name, group.handle(cx), daemon)).is_err() {
         lifecycle::detach(cx);
-        return JNI_ERR;
+        return None;
     }
-    env.set(Env::of(cx));
+    let thread = cx.thread();
     // SAFETY: the context is not used again.
     unsafe { cx.leave_vm() };
-    JNI_OK
+    Some(thread)
+}
+
+/// Attaches the calling thread as a daemon, for C code that will not detach it. The thread goes on in C code.
+#[cold]
+pub fn attach_until_exit() -> Option<&'static Thread> {
+    extern "C" fn on_exit(_: *mut c_void) {
+        detach(table::java_vm());
+    }
+
+    // Unlike Rust's thread-local destructors, this runs for a thread that attaches from a destructor too.
+    static KEY: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
+        let mut key = 0;
+        // SAFETY: the key is written before it is read.
+        assert_eq!(unsafe { libc::pthread_key_create(&mut key, Some(on_exit)) }, 0, "no thread key is left");
+        key
+    });
+    let thread = attach_outside_vm(None, Reference::NULL, true)?;
+    // SAFETY: the key exists. Its value has only to be other than null.
+    unsafe { libc::pthread_setspecific(*KEY, std::ptr::from_ref(thread).cast()) };
+    Some(thread)
 }
 
 pub(crate) extern "C" fn detach(_: JavaVm) -> i32 {

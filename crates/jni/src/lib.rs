@@ -20,9 +20,9 @@ mod table;
 mod types;
 
 pub use binding::is_binding;
-pub use call::call_native;
-pub use env::{Env, call_out};
-pub use invocation::{attach_java_thread, attach_main_thread, is_supported_version};
+pub use call::{call_arranged, call_native, can_be_arranged};
+pub use env::{Env, call_out, with_exception_aside};
+pub use invocation::{attach_java_thread, attach_main_thread, attach_until_exit, is_supported_version};
 pub use library::start;
 pub use reference::Reference;
 pub use table::JavaVm;

@@ -5,6 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
+use os::cpu::callback;
+use os::cpu::native_call::Registers;
 use runtime::{Cx, Result, throw, vm};
 
 static LIBJAVA: OnceLock<Library> = OnceLock::new();
@@ -64,15 +66,18 @@ impl Library {
 /// An update of a JDK may import a function that is newer than this VM, and its libraries bind every import as
 /// they load. If that is the `reason` for a failure, this defines the function, so that only a call to it fails.
 fn supply_import(reason: &str) -> bool {
-    extern "C" fn unknown_function() -> ! {
-        panic!("native code called a JVM_ function that is newer than this version of Tenure")
+    unsafe extern "C" fn fail(name: *const (), _: &mut Registers, _: *const u64) {
+        // SAFETY: the callback's data is its name, which is never freed.
+        let name = unsafe { CStr::from_ptr(name.cast()) }.to_string_lossy();
+        panic!("native code called {name}, which is newer than this version of Tenure")
     }
 
     let symbol = reason.split_once("undefined symbol: ").and_then(|(_, rest)| rest.split(',').next());
     let symbol =
         symbol.filter(|symbol| symbol.starts_with("JVM_")).and_then(|symbol| CString::new(symbol).ok());
-    symbol.is_some_and(|symbol| {
-        Library::NONE.find(&symbol).is_none() && os::symbols::define(&symbol, unknown_function).is_ok()
+    symbol.filter(|symbol| Library::NONE.find(symbol).is_none()).is_some_and(|symbol| {
+        let function = callback::create(fail, symbol.clone().into_raw().cast());
+        function.is_ok_and(|function| os::symbols::define(&symbol, function).is_ok())
     })
 }
 

@@ -36,7 +36,7 @@ fn with_current<T>(work: impl FnOnce(&mut Frame) -> T) -> T {
 }
 
 /// Runs `work` in a new frame, which ends with any that `work` pushes and leaves.
-#[inline]
+#[inline(always)]
 pub fn in_frame<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> T {
     let caller = with_current(|frame| mem::replace(frame, Frame::above(cx.handles().height())));
     let result = cx.scope(work);
@@ -74,7 +74,12 @@ pub fn add(cx: &Cx, object: Raw<'_>) -> Handle {
         }
         let roots = cx.handles();
         let hole = (frame.first_hole..roots.height()).find(|&index| roots.get(index).is_none());
-        frame.first_hole = hole.expect("the frame has a hole") + 1;
+        // A foreign function has no frame of its own, so its holes may have gone with a scope.
+        let Some(hole) = hole else {
+            frame.holes = 0;
+            return cx.root(object);
+        };
+        frame.first_hole = hole + 1;
         frame.holes -= 1;
         let handle = Handle::from_bits(frame.first_hole as u32).expect("it is an index plus one");
         cx.reassign(handle, Some(object));

@@ -48,6 +48,7 @@ pub enum Intrinsic {
 
     InvokeBasic,
     LinkTo(Invocation),
+    LinkToNative,
     IsCompileConstant,
     ProfileBoolean,
 
@@ -107,6 +108,7 @@ impl Intrinsic {
             ("java/lang/invoke/MethodHandle", "linkToSpecial") => I::LinkTo(Invocation::Special),
             ("java/lang/invoke/MethodHandle", "linkToVirtual") => I::LinkTo(Invocation::Virtual),
             ("java/lang/invoke/MethodHandle", "linkToInterface") => I::LinkTo(Invocation::Interface),
+            ("java/lang/invoke/MethodHandle", "linkToNative") => I::LinkToNative,
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => I::IsCompileConstant,
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => I::ProfileBoolean,
 

@@ -5,6 +5,7 @@ mod cgroup;
 pub mod clock;
 pub mod cpu;
 pub mod descriptors;
+pub mod errno;
 pub mod fault;
 pub mod futex;
 pub mod identity;

@@ -43,10 +43,10 @@ pub fn file_of(function: *const ()) -> Option<PathBuf> {
     Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
 }
 
-/// Lets libraries that are loaded from now on import `function` as `name`.
-pub fn define(name: &CStr, function: extern "C" fn() -> !) -> io::Result<()> {
+/// Lets libraries that are loaded from now on import the function at `address` as `name`.
+pub fn define(name: &CStr, address: usize) -> io::Result<()> {
     let strings = [b"\0", name.to_bytes_with_nul()].concat();
-    let image = image(function as usize, strings.len());
+    let image = image(address, strings.len());
     // SAFETY: the descriptor is new, the image is plain bytes, and the library has no code to run.
     unsafe {
         let descriptor = libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC);
@@ -126,7 +126,7 @@ mod tests {
             // SAFETY: the call has no preconditions.
             let find = || unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.addr();
             assert_eq!(find(), 0);
-            super::define(name, function).unwrap();
+            super::define(name, function as *const () as usize).unwrap();
             assert_eq!(find(), function as *const () as usize);
         }
     }

@@ -60,7 +60,7 @@ pub(crate) fn collect_if(
 ) {
     let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references };
     if needed() {
-        cx.stop_the_world(|cx, world| needed().then(|| collect(cx, world, request, cause)));
+        cx.stop_to_collect(|cx, world| needed().then(|| collect(cx, world, request, cause)));
     }
 }
 
@@ -76,20 +76,21 @@ pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Opti
         if COLLECTIONS.load(Relaxed).is_multiple_of(STRESS_FULL_EVERY) {
             request.kind = Collection::Full;
         }
-        cx.stop_the_world(|cx, world| collect(cx, world, request, "Stress"));
+        cx.stop_to_collect(|cx, world| collect(cx, world, request, "Stress"));
     }
     request.allocation = size;
     let mut address = attempt(cx);
     while address.is_none() {
         // The attempts are made while the world is stopped, so that no other thread takes the room first.
-        let exhausted;
-        (address, exhausted) = cx.stop_the_world(|cx, world| match attempt(cx) {
+        let outcome = cx.stop_to_collect(|cx, world| match attempt(cx) {
             None if collect(cx, world, request, "Allocation Failure").out_of_memory => (None, true),
             None => (attempt(cx), false),
             found => (found, false),
         });
-        if exhausted {
-            return None;
+        match outcome {
+            None => return vm().heap.allocate_old(size),
+            Some((_, true)) => return None,
+            Some((found, false)) => address = found,
         }
         request.kind = Collection::Full;
     }

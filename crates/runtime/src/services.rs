@@ -132,6 +132,12 @@ pub trait Compiler: Sync {
 
 /// Runs methods that are declared `native`.
 pub trait Natives: Sync {
+    /// Runs a form of `MethodHandle.linkToNative`, whose last argument describes a call of a C function.
+    ///
+    /// # Safety
+    /// As for [`calls::invoke`](crate::calls::invoke).
+    unsafe fn call_foreign(&self, cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot>;
+
     /// Binds the method if need be, and runs it in a [native frame](Cx::in_native_frame).
     ///
     /// # Safety

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
-use optimizer::ir::{Callee, Constant, Fence, Inst, Kind, MethodId, SubtypeTest, Value};
+use optimizer::ir::{Callee, Constant, Fence, Inst, Kind, MethodId, SubtypeTest, Type, Value};
 use smallvec::smallvec;
 
 use super::sites::Target;
@@ -179,6 +179,10 @@ impl Lowering<'_> {
         self.preamble.checks_stack = self.graph.osr_bci.is_none();
         let mut args = self.values(&inst.args[usize::from(callee == Callee::Indirect)..]);
         let (method, target) = match callee {
+            Callee::Native(gate) => {
+                return self.safepoint_call(inst, SiteKind::Call, Target::Symbol(Symbol::Gate(gate)), &args);
+            }
+            Callee::Critical => return self.call_critical(inst, &args),
             Callee::Interface(method) => self.select_implementation(method, args[0]),
             Callee::Direct(method) => {
                 let method = self.address_of(Symbol::Method(method));
@@ -195,6 +199,17 @@ impl Lowering<'_> {
         };
         args.insert(0, method);
         self.safepoint_call(inst, SiteKind::Call, target, &args)
+    }
+
+    /// No object moves during such a call, so it can be given addresses inside objects.
+    fn call_critical(&mut self, inst: &Inst, registers: &[clif::Value]) -> Option<clif::Value> {
+        let mut args = Registers::new();
+        let mut operands = registers.iter().zip(&inst.args).skip(1);
+        while let Some((&register, &value)) = operands.next() {
+            let offset = if self.graph[value].ty == Type::Ref { operands.next() } else { None };
+            args.push(offset.map_or(register, |(&offset, _)| self.ins().iadd(register, offset)));
+        }
+        self.safepoint_call(inst, SiteKind::Call, Target::Address(registers[0]), &args)
     }
 
     fn entry_of(&mut self, method: clif::Value) -> clif::Value {

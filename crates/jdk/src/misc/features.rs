@@ -20,7 +20,7 @@ natives! {
         "takeVirtualThreadListToUnblock()Ljava/lang/VirtualThread;" => wait_for_blocked_continuation,
     }
     "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0()Z" => has_foreign_linker,
+        "isSupported0()Z" => |_: &mut Cx| true,
     }
     // Without vector registers, the Vector API runs its own Java code.
     "jdk/internal/vm/vector/VectorSupport" {
@@ -39,12 +39,6 @@ natives! {
 }
 
 fn no(_: &mut Cx) -> bool {
-    false
-}
-
-/// The library's refusal blames the platform. It asks once, when a program first wants the linker.
-fn has_foreign_linker(cx: &mut Cx) -> bool {
-    super::refused::warn(cx, "the foreign linker (java.lang.foreign.Linker)");
     false
 }
 

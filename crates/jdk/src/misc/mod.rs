@@ -4,6 +4,7 @@ use crate::builtin::Builtin;
 
 mod boot_loader;
 mod features;
+mod foreign_linker;
 mod perf;
 mod refused;
 mod scoped_memory_access;
@@ -16,6 +17,7 @@ mod vm;
 pub(crate) static CLASSES: &[&[Builtin]] = &[
     boot_loader::NATIVES,
     features::NATIVES,
+    foreign_linker::NATIVES,
     perf::NATIVES,
     refused::NATIVES,
     scoped_memory_access::NATIVES,

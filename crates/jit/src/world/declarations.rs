@@ -62,6 +62,7 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         dont_inline: method.runs_privileged_action()
             || annotations.intersects(VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD),
         is_scoped: annotations.contains(VmAnnotations::SCOPED),
+        is_jni: jni::can_be_arranged(method),
         intrinsic,
     }
 }

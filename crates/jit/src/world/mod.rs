@@ -13,10 +13,11 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use classfile::BasicType;
+use foreign::downcall::Downcall;
 use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId};
 use optimizer::world::{
-    BranchProfile, CallInfo, ClassInfo, FieldInfo, HandleLayout, History, Invocation, Layout, Linkage,
-    MethodInfo, ObjectInfo, TypeProfile,
+    BranchProfile, CallInfo, ClassInfo, FieldInfo, ForeignCall, HandleLayout, History, Invocation, Layout,
+    Linkage, MethodInfo, ObjectInfo, TypeProfile,
 };
 use optimizer::{Bailout, Budget, Optimized, Osr, Request, World};
 use runtime::linking::handles;
@@ -321,6 +322,10 @@ impl World for RuntimeWorld<'_> {
             let method = handles::target_of(ids.get_object(cx, member))?;
             Some(pool::call_info(cx, ids, method, invocation, Linkage::Plain))
         })
+    }
+
+    fn foreign_call(&mut self, entry_point: ObjectId) -> Option<ForeignCall> {
+        self.in_vm(|cx, ids| crate::gates::arrange(Downcall::of(ids.get_object(cx, entry_point))?))
     }
 
     fn history(&mut self, method: MethodId) -> Arc<History> {

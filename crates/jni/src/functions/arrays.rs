@@ -155,7 +155,10 @@ pub unsafe extern "C" fn set_region<T: Primitive>(
 
 pub extern "C" fn get_critical(env: Env, array: Reference, is_copy: Out<Boolean>) -> *mut c_void {
     is_copy.set(false.into());
-    env.begin_critical(|cx| array.object(cx).pointer(heap::ARRAY_DATA_OFFSET))
+    env.visit(|cx| {
+        cx.begin_critical_region();
+        array.object(cx).pointer(heap::ARRAY_DATA_OFFSET)
+    })
 }
 
 pub extern "C" fn release_critical(env: Env, _array: Reference, _elements: *mut c_void, _mode: i32) {

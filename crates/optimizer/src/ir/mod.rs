@@ -34,8 +34,8 @@ mod verify;
 pub(crate) use cfg::Dominators;
 pub use graph::{Block, BlockData, Graph, Inst, Terminator, Value};
 pub use op::{
-    Access, Atomic, Binary, Callee, Cond, Constant, Convert, Fence, Kind, Op, Order, Place, SubtypeTest,
-    Type, Unary,
+    Access, Atomic, Binary, Callee, Cond, Constant, Convert, Fence, Gate, Kind, Op, Order, Place,
+    SubtypeTest, Type, Unary,
 };
 pub use routine::{Kernel, Leaf, LeafEffect, Routine};
 pub use state::{FrameState, Reason, Resume, Site, StateId, VirtualField, VirtualObject, VirtualShape};

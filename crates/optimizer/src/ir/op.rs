@@ -361,6 +361,20 @@ pub enum Callee {
     Interface(MethodId),
     /// The method whose address is the first argument; Java's arguments follow.
     Indirect,
+    /// C code, through a stub that lets safepoints pass meanwhile.
+    Native(Gate),
+    /// The C function whose address is the first argument, with no stub. It does not block or call Java. A `Ref`
+    /// and the `Long` after it are one argument, their sum.
+    Critical,
+}
+
+/// A way out of the VM. The arguments are in the order in which the C function takes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Gate {
+    /// `[method, receiver or mirror, arguments..]`: a JNI method.
+    Jni,
+    /// A foreign function, with the arguments that its [`crate::world::ForeignCall`] lists.
+    Foreign,
 }
 
 /// What an instruction does. Its arguments are given in brackets.

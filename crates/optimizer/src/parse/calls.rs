@@ -10,7 +10,7 @@ use super::{Flow, Parser, contain};
 use crate::Budget;
 use crate::emit::Test;
 use crate::intrinsic::Intrinsic;
-use crate::ir::{Callee, ClassId, Cond, Constant, Kind, MethodId, Op, Reason, Resume, Value};
+use crate::ir::{Callee, ClassId, Cond, Constant, Gate, Kind, MethodId, Op, Reason, Resume, Value};
 use crate::world::{CallInfo, Dispatch, Invocation, Linkage, MethodInfo};
 
 /// A receiver class that the profile predicts.
@@ -170,6 +170,12 @@ impl Parser<'_, '_> {
         }
         if self.should_inline(method, self.frequency()) {
             return self.inline(method, args);
+        }
+        if info.is_jni {
+            let mut arranged = vec![self.e.constant(Constant::Method(method))];
+            arranged.extend(info.is_static.then(|| self.mirror(info.holder)));
+            arranged.extend(args);
+            return self.emit_call(Callee::Native(Gate::Jni), &info, &arranged);
         }
         self.emit_call(Callee::Direct(method), &info, args)
     }

@@ -76,6 +76,8 @@ pub struct MethodInfo {
     pub dont_inline: bool,
     /// Whether it is `@Scoped`: it checks that memory is still allocated, and then uses it.
     pub is_scoped: bool,
+    /// Whether it can be called through [`crate::ir::Gate::Jni`].
+    pub is_jni: bool,
     /// The faster form that the compiler knows for it.
     pub intrinsic: Option<Intrinsic>,
 }
@@ -211,6 +213,24 @@ pub struct CallInfo {
     pub dispatch: Dispatch,
     /// What else the call needs.
     pub linkage: Linkage,
+}
+
+/// How to make the call that `linkToNative` describes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ForeignCall {
+    /// Whether it is a [`crate::ir::Callee::Critical`] call, or goes through [`crate::ir::Gate::Foreign`].
+    pub is_critical: bool,
+    /// What to pass, in order.
+    pub arguments: Vec<ForeignArgument>,
+}
+
+/// An argument of a [`ForeignCall`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ForeignArgument {
+    /// This argument of `linkToNative`.
+    Passed(u16),
+    /// A `Long`.
+    Constant(i64),
 }
 
 /// What never changes about an object.

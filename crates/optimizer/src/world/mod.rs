@@ -11,8 +11,9 @@ mod answers;
 use std::sync::Arc;
 
 pub use answers::{
-    BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, HandleLayout, Handler, History,
-    Invocation, Layout, Linkage, MethodInfo, ObjectInfo, Parameter, TypeProfile,
+    BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, ForeignArgument, ForeignCall,
+    HandleLayout, Handler, History, Invocation, Layout, Linkage, MethodInfo, ObjectInfo, Parameter,
+    TypeProfile,
 };
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +96,8 @@ questions! {
     HandleEntry = fn handle_entry(handle: ObjectId) -> Option<MethodId>;
     /// What a `linkTo` method calls for a `MemberName`.
     MemberTarget = fn member_target(member: ObjectId, invocation: Invocation) -> Option<CallInfo>;
+    /// How `linkToNative` calls C for a `NativeEntryPoint`, if compiled code can do that by itself.
+    ForeignCall = fn foreign_call(entry_point: ObjectId) -> Option<ForeignCall>;
 
     /// How a method has run so far.
     History = fn history(method: MethodId) -> Arc<History>;

@@ -76,6 +76,7 @@ impl MockWorld {
             force_inline: false,
             dont_inline: false,
             is_scoped: false,
+            is_jni: false,
             intrinsic: None,
         })
     }
@@ -244,6 +245,10 @@ impl World for MockWorld {
     }
 
     fn member_target(&mut self, _: ObjectId, _: Invocation) -> Option<CallInfo> {
+        None
+    }
+
+    fn foreign_call(&mut self, _: ObjectId) -> Option<ForeignCall> {
         None
     }
 

@@ -1,7 +1,9 @@
 //! The assembly for each CPU.
 
 mod access;
+pub mod callback;
 pub mod compiled;
+pub mod gate;
 pub mod native_call;
 pub mod reserve;
 pub(crate) mod resume;

@@ -1,21 +1,90 @@
 //! Calling a C function whose signature is known only at run time.
 //!
-//! JNI passes only scalars, and both CPUs place those alike: integers and floats each fill their own
-//! registers, and what is left goes on the stack in order, a word each. So one trampoline serves every call.
+//! Both CPUs place scalars alike: integers and floats each fill their own registers, and what is left goes on
+//! the stack in order, a word each. The class library takes structures apart into such scalars.
 
-use std::arch::naked_asm;
+use std::arch::{asm, naked_asm};
 
 use smallvec::SmallVec;
 
-const INTEGER_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 8 };
-const FLOAT_REGISTERS: usize = 8;
+/// How many integers and pointers are passed in registers.
+pub const INTEGER_REGISTERS: usize = if cfg!(target_arch = "x86_64") { 6 } else { 8 };
+/// How many floats are passed in registers.
+pub const FLOAT_REGISTERS: usize = 8;
 
-/// The trampoline knows these offsets: 0 and 64.
-#[derive(Default)]
+/// The argument registers before a call, and the result registers after it, each kind in the order of its use.
+/// Bits beyond a value's type are arbitrary.
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
-struct Registers {
-    integers: [u64; 8],
-    floats: [u64; FLOAT_REGISTERS],
+pub struct Registers {
+    /// A `float` is in the low bits of one.
+    pub floats: [f64; FLOAT_REGISTERS],
+    /// Integers and pointers.
+    pub integers: [u64; INTEGER_REGISTERS],
+    /// On aarch64, the address at which the callee builds a large result.
+    pub result_address: u64,
+}
+
+impl Registers {
+    /// The bits of a result that fits one register, and is a float or is not.
+    #[inline]
+    pub fn result(&self, is_float: bool) -> u64 {
+        if is_float { self.floats[0].to_bits() } else { self.integers[0] }
+    }
+
+    /// Calls a function with these registers, and these words on the stack. Once this is inlined, a value that
+    /// is in its register already stays there.
+    ///
+    /// # Safety
+    /// `function` is the address of a C function that takes these arguments. It may be variadic.
+    #[inline(always)]
+    pub unsafe fn call(&mut self, function: usize, stack: &[u64]) {
+        let (integers, floats) = (&mut self.integers, &mut self.floats);
+        #[cfg(target_arch = "x86_64")]
+        macro_rules! call {
+            ($instruction:literal $(, $($operand:tt)+)?) => {{
+                let (first, second);
+                asm!(
+                    $instruction, $($($operand)+,)? in("r11") function,
+                    // A variadic function wants an upper bound of the float registers in use.
+                    inout("rax") FLOAT_REGISTERS as u64 => first,
+                    in("rdi") integers[0], in("rsi") integers[1], inout("rdx") integers[2] => second,
+                    in("rcx") integers[3], in("r8") integers[4], in("r9") integers[5],
+                    inout("xmm0") floats[0], inout("xmm1") floats[1], in("xmm2") floats[2], in("xmm3") floats[3],
+                    in("xmm4") floats[4], in("xmm5") floats[5], in("xmm6") floats[6], in("xmm7") floats[7],
+                    clobber_abi("C"),
+                );
+                (integers[0], integers[1]) = (first, second);
+            }};
+        }
+        #[cfg(target_arch = "aarch64")]
+        macro_rules! call {
+            ($instruction:literal $(, $($operand:tt)+)?) => {
+                asm!(
+                    $instruction, $($($operand)+,)? in("x11") function, in("x8") self.result_address,
+                    inout("x0") integers[0], inout("x1") integers[1], in("x2") integers[2], in("x3") integers[3],
+                    in("x4") integers[4], in("x5") integers[5], in("x6") integers[6], in("x7") integers[7],
+                    inout("v0") floats[0], inout("v1") floats[1], inout("v2") floats[2], inout("v3") floats[3],
+                    in("v4") floats[4], in("v5") floats[5], in("v6") floats[6], in("v7") floats[7],
+                    clobber_abi("C"),
+                )
+            };
+        }
+        let (words, count) = (stack.as_ptr(), stack.len());
+        // SAFETY: the caller's contract, and the stack is aligned for a call.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            match count {
+                0 => call!("call r11"),
+                _ => call!("call {}", sym call_with_stack, in("r10") words, inout("r12") count => _),
+            }
+            #[cfg(target_arch = "aarch64")]
+            match count {
+                0 => call!("blr x11"),
+                _ => call!("bl {}", sym call_with_stack, in("x10") words, in("x12") count),
+            }
+        }
+    }
 }
 
 /// The arguments of one call, in the order in which they are added.
@@ -27,19 +96,11 @@ pub struct NativeCall {
     stack: SmallVec<[u64; 8]>,
 }
 
-/// The two registers that a result can be in. Bits beyond the result's type are arbitrary.
-pub struct Returned {
-    /// An integer or pointer.
-    pub integer: u64,
-    /// The bits of a `float` or `double`.
-    pub float: u64,
-}
-
 impl NativeCall {
     /// Adds a pointer, or an integer that is extended to at least 32 bits.
     #[inline]
     pub fn push_integer(&mut self, value: u64) {
-        match self.registers.integers[..INTEGER_REGISTERS].get_mut(self.integers) {
+        match self.registers.integers.get_mut(self.integers) {
             Some(register) => *register = value,
             None => self.stack.push(value),
         }
@@ -50,28 +111,33 @@ impl NativeCall {
     #[inline]
     pub fn push_float(&mut self, bits: u64) {
         match self.registers.floats.get_mut(self.floats) {
-            Some(register) => *register = bits,
+            Some(register) => *register = f64::from_bits(bits),
             None => self.stack.push(bits),
         }
         self.floats += 1;
     }
 
-    /// Makes the call.
+    /// The integer registers and the stack words so far.
+    pub fn words(&self) -> (&[u64; INTEGER_REGISTERS], &[u64]) {
+        (&self.registers.integers, &self.stack)
+    }
+
+    /// Makes the call, and gives the bits of its result, which is a float or is not.
     ///
     /// # Safety
-    /// `function` is the address of a C function that takes these arguments.
+    /// As for [`Registers::call`].
     #[inline]
-    pub unsafe fn call(&mut self, function: usize) -> Returned {
+    pub unsafe fn call(&mut self, function: usize, is_float: bool) -> u64 {
         // SAFETY: the caller's contract.
-        unsafe { trampoline(&mut self.registers, self.stack.as_ptr(), self.stack.len(), function) };
-        Returned { integer: self.registers.integers[0], float: self.registers.floats[0] }
+        unsafe { self.registers.call(function, &self.stack) };
+        self.registers.result(is_float)
     }
 }
 
-/// Loads `registers`, copies `words` words from `stack`, calls, and leaves the result in the first registers.
+/// Copies `r12` words, at least one, from `r10` to the stack, and calls `r11`.
 #[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(registers: &mut Registers, stack: *const u64, words: usize, function: usize) {
+unsafe extern "C" fn call_with_stack() {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",
@@ -79,30 +145,9 @@ unsafe extern "C" fn trampoline(registers: &mut Registers, stack: *const u64, wo
         ".cfi_offset rbp, -16",
         "mov rbp, rsp",
         ".cfi_def_cfa_register rbp",
-        "push rdi",
-        "mov r10, rdi",
-        "mov r11, rcx",
-        "lea rax, [rdx * 8]",
-        "sub rsp, rax",
-        "and rsp, -16",
-        "jmp 3f",
-        "2: mov rax, [rsi + rdx * 8]",
-        "mov [rsp + rdx * 8], rax",
-        "3: sub rdx, 1",
-        "jae 2b",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        "movq xmm\\n, [r10 + 64 + 8 * \\n]",
-        ".endr",
-        "mov rdi, [r10]",
-        "mov rsi, [r10 + 8]",
-        "mov rdx, [r10 + 16]",
-        "mov rcx, [r10 + 24]",
-        "mov r8, [r10 + 32]",
-        "mov r9, [r10 + 40]",
+        "test r12, 1; jz 2f; push rax",
+        "2: push qword ptr [r10 + 8 * r12 - 8]; dec r12; jnz 2b",
         "call r11",
-        "mov rdi, [rbp - 8]",
-        "mov [rdi], rax",
-        "movq [rdi + 64], xmm0",
         "leave",
         ".cfi_def_cfa rsp, 8",
         "ret",
@@ -110,37 +155,20 @@ unsafe extern "C" fn trampoline(registers: &mut Registers, stack: *const u64, wo
     )
 }
 
-/// Loads `registers`, copies `words` words from `stack`, calls, and leaves the result in the first registers.
+/// Copies `x12` words, at least one, from `x10` to the stack, and calls `x11`.
 #[cfg(target_arch = "aarch64")]
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline(registers: &mut Registers, stack: *const u64, words: usize, function: usize) {
+unsafe extern "C" fn call_with_stack() {
     naked_asm!(
         ".cfi_startproc",
-        "stp x29, x30, [sp, -32]!",
-        "mov x29, sp",
-        ".cfi_def_cfa x29, 32",
-        ".cfi_offset x29, -32",
-        ".cfi_offset x30, -24",
-        "str x0, [x29, 16]",
-        "mov x9, x0",
-        "mov x10, x3",
-        "sub x11, x29, x2, lsl 3",
-        "and sp, x11, -16",
-        "b 3f",
-        "2: ldr x11, [x1, x2, lsl 3]",
-        "str x11, [sp, x2, lsl 3]",
-        "3: subs x2, x2, 1",
-        "b.hs 2b",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        "ldr x\\n, [x9, 8 * \\n]",
-        "ldr d\\n, [x9, 64 + 8 * \\n]",
-        ".endr",
-        "blr x10",
-        "ldr x9, [x29, 16]",
-        "str x0, [x9]",
-        "str d0, [x9, 64]",
-        "mov sp, x29",
-        "ldp x29, x30, [sp], 32",
+        "stp x29, x30, [sp, -16]!; mov x29, sp",
+        ".cfi_def_cfa x29, 16",
+        ".cfi_offset x29, -16",
+        ".cfi_offset x30, -8",
+        "sub x9, x29, x12, lsl 3; and sp, x9, -16",
+        "2: subs x12, x12, 1; ldr x9, [x10, x12, lsl 3]; str x9, [sp, x12, lsl 3]; b.ne 2b",
+        "blr x11",
+        "mov sp, x29; ldp x29, x30, [sp], 16",
         ".cfi_def_cfa sp, 0",
         "ret",
         ".cfi_endproc",
@@ -175,7 +203,7 @@ mod tests {
             call.push_integer(digit.into());
         }
         // SAFETY: those are its arguments.
-        let returned = unsafe { call.call(digits as *const () as usize) };
-        assert_eq!(f64::from_bits(returned.float), 123_456_789.0);
+        let returned = unsafe { call.call(digits as *const () as usize, true) };
+        assert_eq!(f64::from_bits(returned), 123_456_789.0);
     }
 }

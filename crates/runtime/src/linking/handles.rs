@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::metaspace::{HandleIntrinsic, MethodKind, MethodLink};
-use crate::{Class, Cx, KnownField, Method, Object, Raw, Result, Slot, calls, exceptions, throw};
+use crate::{Class, Cx, KnownField, Method, Object, Raw, Result, Slot, calls, exceptions, vm};
 
 pub(super) const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
@@ -99,7 +99,7 @@ fn erase(descriptor: &[u8]) -> Vec<u8> {
 /// # Safety
 /// As for [`calls::invoke`].
 #[inline]
-pub unsafe fn intrinsic_target(
+unsafe fn intrinsic_target(
     cx: &mut Cx,
     method: Method,
     intrinsic: HandleIntrinsic,
@@ -115,13 +115,7 @@ pub unsafe fn intrinsic_target(
         HandleIntrinsic::LinkToVirtual | HandleIntrinsic::LinkToInterface => {
             (reference(0).and(linked()), reference(0).map(Raw::class))
         }
-        HandleIntrinsic::LinkToNative => {
-            return throw!(
-                cx,
-                UnsupportedOperationException,
-                "Tenure does not implement MethodHandle.linkToNative"
-            );
-        }
+        HandleIntrinsic::LinkToNative => unreachable!("a C function is no method"),
     };
     match (target, receiver) {
         (None, _) => Err(exceptions::null_pointer(cx)),
@@ -140,6 +134,9 @@ pub(crate) unsafe fn call_intrinsic(
 ) -> Result<Slot> {
     // SAFETY: the class library has checked the types, and the target ignores a trailing `MemberName`.
     unsafe {
+        if intrinsic == HandleIntrinsic::LinkToNative {
+            return vm().natives.call_foreign(cx, method, arguments);
+        }
         let target = intrinsic_target(cx, method, intrinsic, arguments)?;
         calls::invoke(cx, target, arguments)
     }

@@ -45,6 +45,10 @@ pub struct Thread {
     pub(crate) signals: Signals,
     /// The monitor that the thread is asleep on, for thread dumps.
     pub(crate) awaited_monitor: Cell<Option<&'static Monitor>>,
+    /// Not zero while the thread cannot touch the heap. Only the thread itself writes it.
+    pub(crate) is_safe: AtomicU32,
+    /// How many [critical regions](super::critical) it has open.
+    pub(crate) critical_regions: AtomicU32,
     /// What the thread has spent its time on.
     pub activity: Activity,
     /// Keeps `&mut Cx` from promising that nothing else points here.
@@ -88,6 +92,8 @@ impl Thread {
             stress_countdown: Cell::new(0),
             signals: Signals::default(),
             awaited_monitor: Cell::new(None),
+            is_safe: AtomicU32::new(1),
+            critical_regions: AtomicU32::new(0),
             activity: Activity::default(),
             _aliased: PhantomPinned,
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use os::futex;
 
 use super::java_thread::{self, Status};
-use super::{Cx, Thread, safepoint, stack};
+use super::{Cx, Thread, stack};
 use crate::logging::Stream;
 use crate::registry::Registry;
 use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
@@ -31,7 +31,7 @@ pub(crate) fn records() -> impl Iterator<Item = &'static Thread> {
 /// Adds a thread that does not run yet. The caller is not attached, or is blocking.
 fn enlist() -> &'static Thread {
     let thread = RECORDS.acquire(Thread::new).1;
-    thread.status.store(safepoint::SAFE, Relaxed);
+    thread.status.store(0, Relaxed);
     vm().threads.lock().push(thread);
     thread
 }
@@ -72,6 +72,7 @@ pub fn attach() -> &'static mut Cx {
 /// Undoes [`attach`].
 pub fn detach(cx: &'static mut Cx) {
     let thread = cx.thread();
+    cx.limit_critical_regions(0);
     cx.retire_tlab();
     cx.close_accounts();
     // SAFETY: the context is consumed.

@@ -1,6 +1,7 @@
 //! Threads: their state, their life, their waits, and stopping them all.
 
 mod context;
+mod critical;
 pub mod dump;
 mod failed_access;
 pub mod java_thread;

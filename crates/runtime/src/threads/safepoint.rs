@@ -1,15 +1,16 @@
 //! Stopping every thread at a point where its references are known.
 //!
-//! One word per thread carries the protocol. The thread sets `SAFE` while it is in native code or blocked, and
+//! Two words per thread carry the protocol. The thread sets `is_safe` while it is in native code or blocked, and
 //! so cannot touch the heap. The thread that stops the world
 //! 1. takes the thread list, which also keeps out other such threads,
-//! 2. sets `REQUESTED` on each thread and raises its stack limit, so that polls and calls notice,
-//! 3. waits until each is `SAFE`, does its work, and clears the requests.
+//! 2. sets `REQUESTED` in each thread's `status` and raises its stack limit, so that polls and calls notice,
+//! 3. waits until each is safe, does its work, and clears the requests.
 //!
-//! A thread leaves `SAFE` only by a compare-and-swap that fails while `REQUESTED` is set.
+//! A thread that comes back clears `is_safe` and then looks for a request, with a fence between, so either it
+//! or the stopping thread sees the other. A thread that leaves needs no fence, and a call of C costs just one.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::time::Instant;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::time::{Duration, Instant};
 
 use os::futex;
 use parking_lot::Mutex;
@@ -17,12 +18,14 @@ use parking_lot::Mutex;
 use super::{Cx, Thread};
 use crate::vm;
 
-pub(super) const SAFE: u32 = 1;
 const REQUESTED: u32 = 2;
 /// No part of the protocol: see [`failed_access`](super::failed_access).
 pub(super) const FAILED_ACCESS: u32 = 4;
 
-/// The attached threads. Only a `SAFE` thread waits for this lock.
+/// A thread that gives way without a fence may, in theory, miss that it is awaited. This bounds the cost.
+pub(super) const UNFENCED_WAIT: Option<Duration> = Some(Duration::from_millis(1));
+
+/// The attached threads. Only a safe thread waits for this lock.
 pub(crate) type ThreadList = Mutex<Vec<&'static Thread>>;
 
 /// Proof that every other thread is stopped.
@@ -69,20 +72,44 @@ impl Cx {
     /// The context is not used until [`enter_vm`](Self::enter_vm).
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        if self.status.fetch_add(SAFE, AcqRel) != 0 {
-            futex::wake_all(&self.status);
+        self.is_safe.store(1, Release);
+        if self.status.load(Relaxed) != 0 {
+            self.wake_stopper();
         }
+    }
+
+    #[cold]
+    fn wake_stopper(&self) {
+        futex::wake_all(&self.is_safe);
     }
 
     /// Comes back after [`leave_vm`](Self::leave_vm), first waiting out any safepoint.
     #[inline]
     pub fn enter_vm(&mut self) {
-        let mut mark = 0;
-        while let Err(status) = self.status.compare_exchange(SAFE | mark, mark, Acquire, Relaxed) {
-            assert!(status & SAFE != 0, "the thread is in the VM already");
-            mark = status & FAILED_ACCESS;
-            if status & REQUESTED != 0 {
+        if !self.try_to_enter() {
+            self.wait_to_enter();
+        }
+    }
+
+    #[inline]
+    fn try_to_enter(&self) -> bool {
+        let was_safe = self.is_safe.swap(0, SeqCst) != 0;
+        assert!(was_safe, "the thread is in the VM already: has a critical foreign function called Java?");
+        self.status.load(SeqCst) & REQUESTED == 0
+    }
+
+    #[cold]
+    fn wait_to_enter(&mut self) {
+        loop {
+            // SAFETY: the context is not used until the thread has entered.
+            unsafe { self.leave_vm() };
+            while let status = self.status.load(Acquire)
+                && status & REQUESTED != 0
+            {
                 futex::wait(&self.status, status, None);
+            }
+            if self.try_to_enter() {
+                return;
             }
         }
     }
@@ -124,14 +151,13 @@ impl Cx {
         let others = || threads.iter().filter(|thread| thread.id() != self.id());
         let mut interrupted_any = false;
         for thread in others() {
-            interrupted_any |= thread.status.fetch_or(REQUESTED, AcqRel) & SAFE == 0;
+            interrupted_any |= thread.is_safe.load(Relaxed) == 0;
+            thread.status.fetch_or(REQUESTED, SeqCst);
             thread.stack_limit.store(usize::MAX, Relaxed);
         }
         for thread in others() {
-            while let status = thread.status.load(Acquire)
-                && status & SAFE == 0
-            {
-                futex::wait(&thread.status, status, None);
+            while thread.is_safe.load(SeqCst) == 0 {
+                futex::wait(&thread.is_safe, 0, UNFENCED_WAIT);
             }
         }
         interrupted_any

@@ -1,11 +1,11 @@
-//! The two primitives on which lambda forms are built. With a constant operand each is an ordinary
+//! The primitives on which lambda forms are built. With a constant operand each is an ordinary
 //! call, which is how a whole tree of method handles inlines away.
 
 use crate::emit::Stamp;
-use crate::ir::{Access, Callee, Kind, MethodId, Order, Place, Value};
+use crate::ir::{Access, Callee, Constant, Gate, Kind, MethodId, Order, Place, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
-use crate::world::{HandleLayout, Invocation};
+use crate::world::{ForeignArgument, HandleLayout, Invocation};
 
 impl Parser<'_, '_> {
     pub(super) fn invoke_basic(&mut self, method: MethodId, args: &[Value]) -> Flow<Option<Exits>> {
@@ -43,6 +43,21 @@ impl Parser<'_, '_> {
             _ => return Ok(None),
         }
         self.call_member(layout, member, method, args).map(Some)
+    }
+
+    pub(super) fn link_to_native(&mut self, method: MethodId, args: &[Value]) -> Flow<Option<Exits>> {
+        let entry_point = args.last().and_then(|&last| self.as_object(last));
+        let Some(call) = entry_point.and_then(|object| self.e.world.foreign_call(object)) else {
+            return Ok(None);
+        };
+        let arranged = call.arguments.iter().map(|&argument| match argument {
+            ForeignArgument::Passed(index) => args[usize::from(index)],
+            ForeignArgument::Constant(value) => self.e.constant(Constant::Long(value)),
+        });
+        let arranged: Vec<_> = arranged.collect();
+        let callee = if call.is_critical { Callee::Critical } else { Callee::Native(Gate::Foreign) };
+        let signature = self.e.world.method(method);
+        self.emit_call(callee, &signature, &arranged).map(Some)
     }
 
     /// Whether a target has the call's erased signature. One that does not is on a path that an

@@ -84,6 +84,7 @@ impl Parser<'_, '_> {
 
             I::InvokeBasic => return self.invoke_basic(method, args),
             I::LinkTo(invocation) => return self.link_to(invocation, method, args),
+            I::LinkToNative => return self.link_to_native(method, args),
             I::IsCompileConstant => self.e.int(self.e.graph.as_constant(args[0]).is_some().into()),
             I::ProfileBoolean => args[0],
 

@@ -1,0 +1,149 @@
+//! Calls from compiled code to C: JNI methods and foreign functions.
+//!
+//! The code puts the arguments where C wants them, and calls a [gate](os::cpu::gate), which makes the compiled
+//! frames walkable and leaves the VM. A call that no gate suits goes the interpreter's way, through the adapter.
+
+use classfile::BasicType;
+use foreign::downcall::{self, Downcall};
+use foreign::places::Place;
+use optimizer::ir;
+use optimizer::world::{ForeignArgument, ForeignCall};
+use os::cpu::compiled::{CallOut, Handler};
+use os::cpu::gate::{self, Gate, Returned};
+use os::cpu::native_call::{FLOAT_REGISTERS, INTEGER_REGISTERS, Registers};
+use runtime::{Cx, Method, Thread, Thrown};
+
+use crate::frames::{self, Link};
+use crate::{crossing, deoptimize, unwind};
+
+/// The address of a gate's stub.
+pub fn address(gate: ir::Gate) -> usize {
+    match gate {
+        ir::Gate::Jni => gate::stub::<Jni> as *const () as usize,
+        ir::Gate::Foreign => gate::stub::<Foreign> as *const () as usize,
+    }
+}
+
+/// Delivers an exception that C code has left pending.
+struct Unwind;
+
+impl Handler for Unwind {
+    unsafe extern "C" fn handle(call: *mut CallOut, thread: *mut ()) {
+        // SAFETY: the stub passes its frame and the thread, and compiled code is the caller.
+        unsafe { unwind::deliver(Cx::of(thread.cast()), call, &raw mut (*call).record, Err(Thrown)) }
+    }
+}
+
+struct Jni;
+
+impl Gate for Jni {
+    const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
+    type OnFailure = Unwind;
+
+    #[inline(always)]
+    unsafe fn pass(registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
+        // SAFETY: compiled code has arranged the arguments of a method that suits this gate.
+        unsafe {
+            let method = Method::at(registers.integers[0] as u32);
+            deoptimize::stress(link);
+            let outcome = frames::anchored(
+                Cx::of(thread.cast()),
+                link,
+                None,
+                #[inline(always)]
+                |cx| jni::call_arranged(cx, registers, link.add(1).cast()),
+            );
+            let bits = crossing::to_register(outcome.unwrap_or(0), method.return_type);
+            Returned { integer: bits, float: bits }
+        }
+    }
+}
+
+/// What comes before a foreign function's own stack arguments.
+#[repr(C)]
+struct Foreign {
+    function: usize,
+    /// Where to store `errno`, or zero.
+    errno: u64,
+    stack_words: usize,
+}
+
+impl Gate for Foreign {
+    const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
+    type OnFailure = Unwind;
+
+    #[inline(always)]
+    unsafe fn pass(mut registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
+        // SAFETY: compiled code has passed what `arrange` lists, and the program vouches for the function.
+        unsafe {
+            let header = link.add(1).cast::<Self>();
+            deoptimize::stress(link);
+            frames::anchored(
+                Cx::of(thread.cast()),
+                link,
+                None,
+                #[inline(always)]
+                |cx| {
+                    cx.blocking(
+                        #[inline(always)]
+                        || {
+                            let stack =
+                                std::slice::from_raw_parts(header.add(1).cast(), (*header).stack_words);
+                            downcall::call_capturing(
+                                &mut registers,
+                                (*header).function,
+                                stack,
+                                (*header).errno,
+                            );
+                        },
+                    );
+                },
+            );
+        }
+        Returned { integer: registers.result(false), float: registers.result(true) }
+    }
+}
+
+/// The arguments with which compiled code makes a downcall, unless its result takes several registers.
+pub fn arrange(downcall: &Downcall) -> Option<ForeignCall> {
+    const ZERO: ForeignArgument = ForeignArgument::Constant(0);
+    let (mut function, mut errno, mut is_variadic) = (None, None, false);
+    let (mut in_registers, mut on_stack, mut integers, mut floats) = (Vec::new(), Vec::new(), 0, 0);
+    let mut parameters = (0..).map(ForeignArgument::Passed);
+    for step in &downcall.moves {
+        let (argument, is_float) = (parameters.next()?, crossing::is_float(step.ty));
+        // Compiled code places arguments by their order and types, which has to come to the same.
+        match step.place {
+            Place::Integer(index) if usize::from(index) == integers && !is_float => {
+                in_registers.push(argument);
+                integers += 1;
+            }
+            Place::Float(index) if usize::from(index) == floats && is_float => {
+                in_registers.push(argument);
+                floats += 1;
+            }
+            Place::Stack(word)
+                if usize::from(word) == on_stack.len() && (!is_float || floats == FLOAT_REGISTERS) =>
+            {
+                on_stack.push(argument);
+            }
+            Place::Function => function = Some(argument),
+            Place::CapturedErrno => errno = Some(argument),
+            Place::FloatCount => is_variadic = true,
+            _ => return None,
+        }
+        if step.ty == BasicType::Reference {
+            in_registers.push(parameters.next().filter(|_| matches!(step.place, Place::Integer(_)))?);
+        }
+    }
+    let padding = std::iter::repeat_n(ZERO, INTEGER_REGISTERS - integers);
+    let arguments = if downcall.is_critical {
+        let rest = (!on_stack.is_empty()).then(|| padding.chain(on_stack)).into_iter().flatten();
+        let function = function.filter(|_| errno.is_none() && !is_variadic)?;
+        [function].into_iter().chain(in_registers).chain(rest).collect()
+    } else {
+        let header = [function?, errno.unwrap_or(ZERO), ForeignArgument::Constant(on_stack.len() as i64)];
+        in_registers.into_iter().chain(padding).chain(header).chain(on_stack).collect()
+    };
+    Some(ForeignCall { is_critical: downcall.is_critical, arguments })
+}

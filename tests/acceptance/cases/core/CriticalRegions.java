@@ -1,0 +1,37 @@
+// C code blocks with an array in hand, until another thread lets it go. That thread first needs safepoints, and
+// goes on running while a third waits to collect.
+// @flags -Xmn64m -Xms128m
+
+import static support.Check.show;
+import static support.Check.start;
+
+public class CriticalRegions {
+    static native void hold(int[] first, int[] second);
+
+    static native boolean isInside();
+
+    static native void release();
+
+    static volatile boolean collects;
+
+    public static void main(String[] args) throws Throwable {
+        System.loadLibrary("CriticalRegions");
+        release();
+        int[] first = new int[1], second = new int[1];
+        Thread collector =
+                start(
+                        () -> {
+                            while (!collects) Thread.sleep(1);
+                            System.gc();
+                        });
+        Thread holder = start(() -> hold(first, second));
+        while (!isInside()) Thread.sleep(1);
+        String top = Thread.getAllStackTraces().get(holder)[0].getMethodName();
+        collects = true;
+        Thread.sleep(100);
+        release();
+        holder.join();
+        collector.join();
+        show("held", top, first, second);
+    }
+}
