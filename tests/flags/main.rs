@@ -12,6 +12,7 @@ mod start_scripts;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;
+mod tools;
 
 use std::process::Command;
 use std::sync::LazyLock;

@@ -1,6 +1,8 @@
 //! What the end-to-end tests share. They run the executable on the JDK that it finds by itself.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod running;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

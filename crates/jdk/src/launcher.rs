@@ -66,6 +66,9 @@ pub(crate) fn print_exit_statistics() {
 
 fn act(cx: &mut Cx) -> Result<u8> {
     let command_line = vm().command_line;
+    if vm().flags.management_server {
+        inspect::commands::start_management_agent(cx)?;
+    }
     if let Some(option) = &command_line.show_settings {
         let flags = vm().flags;
         let option = platform_string(cx, option)?;

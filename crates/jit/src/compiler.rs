@@ -10,6 +10,7 @@ use codegen::{Backend, Cpu, MachineCode, Options};
 use optimizer::Fact;
 use os::{Account, MIB};
 use parking_lot::Mutex;
+use runtime::statistics::compilations::{self, Outcome};
 use runtime::threads::lifecycle;
 use runtime::{Cx, vm};
 
@@ -51,10 +52,12 @@ fn work() {
         cx.scope(|cx| {
             // The mirror keeps the method's class loaded.
             cx.root(job.method.holder.mirror(cx));
-            if let Err(reason) = compile(cx, &mut backend, job) {
+            let outcome = compile(cx, &mut backend, job).unwrap_or_else(|reason| {
                 log::failure(&job, &*reason);
                 JIT.registry.lock().give_up(&job);
-            }
+                Outcome::Failed
+            });
+            compilations::count(job.method, job.osr.is_some(), outcome);
             JIT.queue.finish(&job);
         });
         if JIT.registry.lock().has_much_garbage() {
@@ -63,7 +66,7 @@ fn work() {
     }
 }
 
-fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn Error>> {
+fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<dyn Error>> {
     static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
     let start = Instant::now();
     let (optimized, symbols) = world::optimize(cx, &JIT, job.method, job.osr, job.budget)?;
@@ -107,9 +110,10 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<(), Box<dyn E
     let has_target = |&(site, target)| world::call_site_target(object(site)) == Some(object(target));
     if targets.iter().all(UniqueTarget::holds) && call_sites.iter().all(has_target) {
         registry.install(code, &targets);
+        Ok(Outcome::Installed)
     } else {
         log::event(&code, "out of date already");
         registry.count_invalidation(&job);
+        Ok(Outcome::Outdated)
     }
-    Ok(())
 }

@@ -5,7 +5,9 @@ use std::sync::{LazyLock, OnceLock};
 
 use jni_sys::{JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK};
 use runtime::threads::{java_thread, lifecycle};
-use runtime::{Cx, Global, Handle, KnownClass, KnownMethod, Result, Thread, Vm, args, names};
+use runtime::{
+    Cx, Global, Handle, KnownClass, KnownField, KnownMethod, Object, Result, Thread, Vm, args, names,
+};
 
 use crate::functions::monitors;
 use crate::table::{self, JavaVm};
@@ -72,6 +74,16 @@ pub fn attach_java_thread(
         cx.call(add, args![group, thread])?;
     }
     Ok(thread)
+}
+
+/// Makes one of the VM's own threads a daemon in the group `system`, unless it is a Java thread already.
+pub fn attach_system_thread(cx: &mut Cx, name: &str) -> Result<()> {
+    static PARENT: KnownField<Object> = KnownField::new("java/lang/ThreadGroup", "parent");
+    if cx.java_thread().is_some() {
+        return Ok(());
+    }
+    let system = MAIN_GROUP.get().expect("the main thread came first").get(cx).get_ref(&PARENT);
+    attach_java_thread(cx, Some(name), cx.root_nullable(system), true).map(drop)
 }
 
 fn adopt_new_thread(cx: &mut Cx, name: Option<&str>, group: Handle, daemon: bool) -> Result<Handle> {

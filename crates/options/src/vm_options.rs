@@ -169,8 +169,10 @@ impl Reader<'_> {
                 return Err(Exit::vm_option_on_stdout(problem));
             }
             b"sun.boot.library.path" => self.line.properties.extend_path("sun.boot.library.path", value),
-            b"com.sun.management.jmxremote" | b"com.sun.management.jmxremote.port" => {
-                self.warn(format_args!("{} starts no JMX agent: Tenure does not implement it yet", shown()));
+            _ if key.after("com.sun.management").is_some() => {
+                if !std::mem::replace(&mut self.line.flags.management_server, true) {
+                    self.line.properties.add_numbered("jdk.module.addmods", "jdk.management.agent".as_ref());
+                }
                 self.line.properties.set(key, value);
             }
             _ => self.line.properties.set(key, value),

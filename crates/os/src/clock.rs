@@ -30,6 +30,11 @@ pub enum Zone {
     Utc,
 }
 
+/// A time [since the epoch](since_epoch) as in `2031-07-04T13:05:59.120+0200`.
+pub fn timestamp(time: Duration, zone: Zone) -> String {
+    format_date(time, zone, &format!("%Y-%m-%dT%H:%M:%S.{:03}%z", time.subsec_millis()))
+}
+
 /// A time [since the epoch](since_epoch) as a date, by a short `strftime` pattern.
 pub fn format_date(time: Duration, zone: Zone, pattern: &str) -> String {
     let pattern = CString::new(pattern).expect("a pattern has no NUL");

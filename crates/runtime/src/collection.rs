@@ -11,8 +11,8 @@ use crate::loading::unloading;
 use crate::logging::gc::PauseLog;
 use crate::objects::allocation::Generation;
 use crate::objects::{self, string_table};
-use crate::statistics::Pools;
 use crate::statistics::collections::{self, Report};
+use crate::statistics::{Pools, changes};
 use crate::threads::Stopped;
 use crate::{Cx, KnownClass, KnownField, Object, Raw, Result, RootVisitor, WeakVisitor, monitors, vm};
 
@@ -50,6 +50,22 @@ pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
     collect_if(cx, || true, false, cause);
 }
 
+/// Runs `work` while the world is stopped. Given a cause, the same pause first collects the whole heap, so that
+/// `work` meets no dead object.
+pub fn stop_after_collecting<T>(
+    cx: &mut Cx,
+    cause: Option<&'static str>,
+    work: impl FnOnce(&Cx, &Stopped<'_>) -> T,
+) -> T {
+    let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: false };
+    cx.stop_the_world(|cx, world| {
+        if let Some(cause) = cause {
+            collect(cx, world, request, cause);
+        }
+        work(cx, world)
+    })
+}
+
 /// Collects the whole heap if it is `needed`, and still is once the world has stopped: another thread may have
 /// been first.
 pub(crate) fn collect_if(
@@ -78,6 +94,7 @@ pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Opti
         }
         cx.stop_to_collect(|cx, world| collect(cx, world, request, "Stress"));
     }
+    changes::note();
     request.allocation = size;
     let mut address = attempt(cx);
     while address.is_none() {
@@ -113,6 +130,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     let vm = vm();
     let (start, before) = (vm.uptime(), Pools::sample());
     let log = PauseLog::new(COLLECTIONS.fetch_add(1, Relaxed), cause, world);
+    collections::announce(cause);
     world.retire_tlabs();
     monitors::deflate_idle(cx, world);
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.

@@ -7,6 +7,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use crate::builtin::Builtin;
 
+mod diagnostic_command;
 mod flag;
 mod gc_info;
 mod interface;
@@ -15,12 +16,12 @@ mod memory_manager;
 mod memory_pool;
 mod notifications;
 mod thread;
-pub(crate) mod thread_dump;
 mod thread_info;
 mod thread_snapshot;
 mod vm_management;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[
+    diagnostic_command::NATIVES,
     flag::NATIVES,
     gc_info::NATIVES,
     memory::NATIVES,

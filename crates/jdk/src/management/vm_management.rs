@@ -12,8 +12,8 @@ use crate::builtin::{Unused, natives};
 const VM_MANAGEMENT: &str = "sun/management/VMManagementImpl";
 
 static VM_MANAGEMENT_CLASS: KnownClass = KnownClass::new(VM_MANAGEMENT);
-/// The optional features that the VM has. It lacks `remoteDiagnosticCommandsSupport`.
-static SUPPORTED: [KnownField<bool>; 8] = [
+/// The optional features that the VM has.
+static SUPPORTED: [KnownField<bool>; 9] = [
     KnownField::new(VM_MANAGEMENT, "compTimeMonitoringSupport"),
     KnownField::new(VM_MANAGEMENT, "threadContentionMonitoringSupport"),
     KnownField::new(VM_MANAGEMENT, "currentThreadCpuTimeSupport"),
@@ -21,6 +21,7 @@ static SUPPORTED: [KnownField<bool>; 8] = [
     KnownField::new(VM_MANAGEMENT, "objectMonitorUsageSupport"),
     KnownField::new(VM_MANAGEMENT, "synchronizerUsageSupport"),
     KnownField::new(VM_MANAGEMENT, "threadAllocatedMemorySupport"),
+    KnownField::new(VM_MANAGEMENT, "remoteDiagnosticCommandsSupport"),
     KnownField::new(VM_MANAGEMENT, "gcNotificationSupport"),
 ];
 

@@ -1,22 +1,22 @@
 //! `jdk.internal.misc.Signal`.
 //!
 //! The system's handler only counts the signal and wakes the dispatcher thread, which calls `Signal.dispatch`,
-//! or for `SIGQUIT` prints a thread dump.
-//! Most programs never get a signal, so that thread joins the VM only when the first one comes.
+//! or for `SIGQUIT` lets a tool attach or prints a thread dump. Most programs never get a signal, so that thread
+//! joins the VM only when the first one comes. Meanwhile it is the timer that publishes the performance counters.
 
 use std::ffi::c_int;
 use std::sync::Once;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
 
+use inspect::attach::listener;
+use inspect::{perf, thread_dump};
 use libc::sighandler_t;
 use os::futex;
-use runtime::logging::Stream;
 use runtime::threads::lifecycle;
 use runtime::{Cx, Handle, KnownMethod, args, vm};
 
 use crate::builtin::natives;
-use crate::management::thread_dump;
 
 const DISPATCHER: &str = "Signal Dispatcher";
 
@@ -54,11 +54,15 @@ natives! {
     }
 }
 
-/// Has `SIGQUIT` print a thread dump, unless `-Xrs` is given.
+/// Has `SIGQUIT` print a thread dump or let a tool attach. Under `-Xrs` tools must do without it.
 pub(crate) fn dump_threads_on_quit() {
-    if !vm().flags.reduce_signal_usage {
-        start_dispatcher();
+    let flags = vm().flags;
+    start_dispatcher();
+    if !flags.reduce_signal_usage {
         exchange_handler(libc::SIGQUIT, Some(record as extern "C" fn(c_int) as sighandler_t));
+    }
+    if (flags.reduce_signal_usage || flags.start_attach_listener) && !flags.disable_attach_mechanism {
+        listener::start();
     }
 }
 
@@ -130,11 +134,10 @@ fn dispatch() {
             futex::wait(&ARRIVALS, seen, None);
         }
     };
+    futex::wait(&ARRIVALS, 0, Some(perf::PERIOD));
+    perf::publish();
     wait_for_more_than(0);
     let cx = lifecycle::attach();
-    if jni::attach_java_thread(cx, Some(DISPATCHER), None, true).is_err() {
-        cx.print_exception();
-    }
     loop {
         let seen = ARRIVALS.load(SeqCst);
         for (signal, count) in (0..).zip(&PENDING) {
@@ -146,11 +149,16 @@ fn dispatch() {
     }
 }
 
+/// `SIGQUIT` needs no Java object, so it works when the heap is full.
 fn act_on(cx: &mut Cx, signal: c_int) {
     if signal == libc::SIGQUIT {
-        let dump = thread_dump::text(cx);
-        cx.blocking(|| Stream::Stdout.print(dump));
-    } else if DISPATCH.call(cx, args![signal]).is_err() {
+        if !cx.blocking(listener::start_if_summoned) {
+            thread_dump::print_on_quit(cx);
+        }
+    } else if jni::attach_system_thread(cx, DISPATCHER)
+        .and_then(|()| DISPATCH.call(cx, args![signal]))
+        .is_err()
+    {
         cx.print_exception();
     }
 }

@@ -1,11 +1,18 @@
 //! `jdk.internal.misc.VM` and `jdk.internal.vm.VMSupport`.
 
+use inspect::{invocation, transient};
 use runtime::frames::Frame;
-use runtime::{Cx, Handle, Result, vm};
+use runtime::{Cx, Handle, KnownMethod, Result, args, vm};
 
 use crate::builtin::{natives, nothing};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+static SET_PROPERTY: KnownMethod = KnownMethod::new(
+    "java/util/Properties",
+    "setProperty",
+    "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;",
+);
 
 natives! {
     "jdk/internal/misc/VM" {
@@ -15,10 +22,8 @@ natives! {
         "getRuntimeArguments()[Ljava/lang/String;" => runtime_arguments,
     }
     "jdk/internal/vm/VMSupport" {
-        // The properties of agents, of which there are none, are added to the argument.
-        "initAgentProperties(Ljava/util/Properties;)Ljava/util/Properties;" => |_: &mut Cx, properties: Handle| properties,
-        // Tools look here whatever `java.io.tmpdir` says.
-        "getVMTemporaryDirectory()Ljava/lang/String;" => |cx: &mut Cx| cx.new_string("/tmp"),
+        "initAgentProperties(Ljava/util/Properties;)Ljava/util/Properties;" => describe_to_agents,
+        "getVMTemporaryDirectory()Ljava/lang/String;" => |cx: &mut Cx| cx.new_string(transient::TOOLS_DIRECTORY),
     }
 }
 
@@ -45,4 +50,16 @@ fn runtime_arguments(cx: &mut Cx) -> Result<Handle> {
     cx.new_array_from(vm().classes().string, arguments, |cx, word| {
         cx.new_string(&word.to_string_lossy()).map(Some)
     })
+}
+
+fn describe_to_agents(cx: &mut Cx, properties: Handle) -> Result<Handle> {
+    for (key, value) in [
+        ("sun.java.command", invocation::java_command()),
+        ("sun.jvm.args", invocation::vm_arguments()),
+        ("sun.jvm.flags", String::new()),
+    ] {
+        let (key, value) = (cx.new_string(key)?, cx.new_string(&value)?);
+        SET_PROPERTY.call(cx, args![properties, key, value])?;
+    }
+    Ok(properties)
 }

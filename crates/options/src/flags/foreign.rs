@@ -39,7 +39,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         BlockLayoutRotateLoops C1OptimizeVirtualCallProfiling C1ProfileBranches C1ProfileCalls
         C1ProfileCheckcasts C1ProfileInlinedCalls C1ProfileVirtualCalls C1UpdateMethodData
         CICompilerCountPerCPU CheckJNICalls ClassUnloadingWithConcurrentMark ClipInlining
-        CompactStrings CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints DisableAttachMechanism
+        CompactStrings CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints
         DisplayVMOutputToStderr DisplayVMOutputToStdout DoReserveCopyInSuperWord
         DontCompileHugeMethods DontYieldALot EagerXrunInit EliminateAutoBox
         EliminateLocks EliminateNestedLocks EnableContended EnableDynamicAgentLoading EnableJVMCI
@@ -51,7 +51,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         NeverActAsServerClassMachine OmitStackTraceInFastThrow OptimizeFill OptimizePtrCompare
         OptimizeStringConcat OptoBundling OptoRegScheduling OptoScheduling PSChunkLargeArrays
         ParallelRefProcBalancingEnabled ParallelRefProcEnabled PartialPeelAtUnsignedTests PartialPeelLoop
-        PerfAllowAtExitRegistration PerfBypassFileSystemCheck PerfDisableSharedMem
+        PerfAllowAtExitRegistration PerfBypassFileSystemCheck
         PreferContainerQuotaForCPUCount PreferInterpreterNativeStubs PreserveAllAnnotations
         PreserveFramePointer PrintWarnings ProfileExceptionHandlers ProfileInterpreter
         RangeCheckElimination ReassociateInvariants RecordDynamicDumpInfo ReduceBulkZeroing
@@ -76,7 +76,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         UseLoopInvariantCodeMotion UseLoopPredicate UseMaximumCompactionOnSystemGC UseNUMA
         UseNUMAInterleaving UseNewLongLShift UseNotificationThread UseOnStackReplacement
         UseOnlyInlinedBimorphic UseOprofile UseOptoBiasInlining UsePSAdaptiveSurvivorSizePolicy
-        UseParallelGC UsePerfData UsePopCountInstruction UseProfiledLoopPredicate UseRTMDeopt UseRTMLocking
+        UseParallelGC UsePopCountInstruction UseProfiledLoopPredicate UseRTMDeopt UseRTMLocking
         UseSHA UseSHM UseSSE42Intrinsics UseSerialGC UseSharedSpaces UseShenandoahGC UseSignalChaining
         UseStoreImmI16 UseStringDeduplication UseSubwordForMaxVector UseSuperWord UseSystemMemoryBarrier
         UseThreadPriorities UseTransparentHugePages UseTypeProfile UseTypeSpeculation
@@ -176,12 +176,12 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         DTraceMonitorProbes DumpReplayDataOnError DumpSharedSpaces DynamicDumpSharedSpaces
         DoEscapeAnalysis EliminateAllocations ExtendedDTraceProbes
         HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
-        LogCompilation LogVMOutput ManagementServer NeverTenure PerfDataSaveToFile PrintAssembly
-        PrintClassHistogram PrintCodeCache PrintCodeCacheOnCompilation PrintConcurrentLocks
+        LogCompilation LogVMOutput NeverTenure PerfDataSaveToFile PrintAssembly
+        PrintCodeCache PrintCodeCacheOnCompilation
         PrintExtendedThreadInfo PrintFlagsInitial PrintFlagsRanges PrintHeapAtSIGBREAK
         PrintInlining PrintSharedArchiveAndExit PrintSharedDictionary PrintTieredEvents PrintVMOptions
         RegisterFinalizersAtInit SafepointTimeout ShowHiddenFrames StackTraceInThrowable
-        StartAttachListener SuppressFatalErrorMessage",
+        SuppressFatalErrorMessage",
     ),
     (
         Reason::NotImplemented,

@@ -97,6 +97,21 @@ flags! {
     /// Leave SIGHUP, SIGINT, SIGQUIT and SIGTERM alone (-Xrs).
     ReduceSignalUsage as reduce_signal_usage: bool = false;
 
+    /// Publish the counters that jps and jstat read, in /tmp/hsperfdata_USER.
+    UsePerfData as use_perf_data: bool = true;
+    /// The same as -XX:-UsePerfData.
+    PerfDisableSharedMem as perf_disable_shared_mem: bool = false;
+    /// Keep out jcmd and every other tool that attaches.
+    DisableAttachMechanism as disable_attach_mechanism: bool = false;
+    /// Listen for tools from the start, so that they need not send SIGQUIT; -Xrs implies it.
+    StartAttachListener as start_attach_listener: bool = false;
+    /// Start the JMX agent before the program; any -Dcom.sun.management property implies it.
+    ManagementServer as management_server: bool = false;
+    /// On SIGQUIT, also list the java.util.concurrent locks that each thread holds.
+    PrintConcurrentLocks as print_concurrent_locks: Toggle = Toggle::new(false);
+    /// On SIGQUIT, also count the live objects by class.
+    PrintClassHistogram as print_class_histogram: Toggle = Toggle::new(false);
+
     /// Print a line for each compilation.
     PrintCompilation as print_compilation: bool = false;
     /// Name compiled code for `perf`, in /tmp/perf-PID.map.

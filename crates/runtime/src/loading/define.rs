@@ -11,6 +11,7 @@ use crate::exceptions::kinds;
 use crate::logging::log;
 use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
+use crate::statistics::classes::timed;
 use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
@@ -67,7 +68,7 @@ pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
 /// Defines a class, or finds that its loader has one of that name; says which.
 pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result<(Class, bool)> {
     let loader = Loader::of(cx.get_nullable(definition.loader));
-    let parsed = parse(cx, definition, loader)?;
+    let parsed = timed(|| parse(cx, definition, loader))?;
     let name = definition.name.unwrap_or(parsed.name().bytes());
     if definition.hidden.is_none() {
         if *parsed.name() != *name {
@@ -148,7 +149,7 @@ fn create(
     let (superclass, interfaces) = (direct.superclass, direct.interfaces.as_slice());
     let module = modules::module_of(cx, loader, names::package_of(&name));
     let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces };
-    let class = build::instance_class(cx, &blueprint, body)?;
+    let class = timed(|| build::instance_class(cx, &blueprint, body))?;
     supertypes::check(cx, class).inspect_err(|_| mirrors::forgo(class))?;
     let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
     Ok((class, mirror))

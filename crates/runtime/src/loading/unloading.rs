@@ -73,9 +73,11 @@ pub(crate) fn unload_dead_classes(cx: &Cx, world: &Stopped<'_>) {
         vm.mirrors.release(class.shape.mirror_slot);
         arenas.extend(class.traits.contains(ClassTraits::OWNS_ARENA).then_some(class.arena));
     }
+    let used = vm.metaspace.used();
     for arena in arenas.into_iter().chain(loaders.into_iter().map(Loader::retire)) {
         // SAFETY: all that lives in the arena is dead, and has been forgotten.
         unsafe { vm.metaspace.free_arena(arena) };
     }
+    statistics::classes::count_unloaded_bytes(used - vm.metaspace.used());
     limits::move_high_water_mark();
 }

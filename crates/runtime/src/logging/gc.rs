@@ -30,35 +30,38 @@ pub(crate) fn heap_at_start() {
 
 /// Describes the spaces as the VM ends. The caller keeps collections out, by not being at a safepoint.
 pub fn heap_at_exit() {
-    if !vm().log.shows(TagSet::GcExit, Level::Info) {
-        return;
+    if vm().log.shows(TagSet::GcExit, Level::Info) {
+        log!(Info, GcExit, "Heap");
+        heap_summary().lines().for_each(|line| log!(Info, GcExit, "{line}"));
     }
+}
+
+/// A line for each generation and space, and one for the metaspace.
+pub fn heap_summary() -> String {
     let generation = |name: &str, spaces: &[&Extent]| {
         let total = spaces.iter().map(|space| space.committed.len()).sum::<usize>() / KIB;
         let used = spaces.iter().map(|space| space.objects.len()).sum::<usize>() / KIB;
-        log!(Info, GcExit, " {name:10} total {total}K, used {used}K");
+        format!(" {name:10} total {total}K, used {used}K\n")
     };
     let space = |name: &str, Extent { objects, committed }: &Extent| {
         let (size, percent) = (committed.len() / KIB, objects.len() * 100 / committed.len().max(1));
         let (start, top, end) = (committed.start, objects.end, committed.end);
-        log!(
-            Info,
-            GcExit,
-            "  {name:4} space {size}K, {percent:3}% used [{start:#018x}, {top:#018x}, {end:#018x})"
-        );
+        format!("  {name:4} space {size}K, {percent:3}% used [{start:#018x}, {top:#018x}, {end:#018x})\n")
     };
     let [eden, from, to, old] = &vm().heap.extents();
-    log!(Info, GcExit, "Heap");
-    generation("DefNew", &[eden, from]);
-    space("eden", eden);
-    space("from", from);
-    space("to", to);
-    generation("Tenured", &[old]);
-    space("the", old);
     let metaspace = Pool::Metaspace.usage();
     let [used, committed, reserved] =
         [metaspace.used, metaspace.committed, os::layout::METASPACE.len()].map(|bytes| bytes / KIB);
-    log!(Info, GcExit, " Metaspace       used {used}K, committed {committed}K, reserved {reserved}K");
+    [
+        generation("DefNew", &[eden, from]),
+        space("eden", eden),
+        space("from", from),
+        space("to", to),
+        generation("Tenured", &[old]),
+        space("the", old),
+        format!(" Metaspace       used {used}K, committed {committed}K, reserved {reserved}K\n"),
+    ]
+    .concat()
 }
 
 /// The log of one collection.

@@ -18,7 +18,7 @@ use os::clock::{self, Zone};
 use parking_lot::Mutex;
 
 use self::file::LogFile;
-pub use self::gc::heap_at_exit;
+pub use self::gc::{heap_at_exit, heap_summary};
 use crate::{StartError, vm};
 
 /// Writes a line, as in `log!(Info, ClassLoad, "{class}")`. The arguments are evaluated only if it is shown.
@@ -133,10 +133,7 @@ impl Stamp {
     }
 
     fn field(&self, decorator: Decorator) -> String {
-        let date = |zone| {
-            let pattern = format!("%Y-%m-%dT%H:%M:%S.{:03}%z", self.since_epoch.subsec_millis());
-            clock::format_date(self.since_epoch, zone, &pattern)
-        };
+        let date = |zone| clock::timestamp(self.since_epoch, zone);
         match decorator {
             Decorator::Time => date(Zone::Local),
             Decorator::UtcTime => date(Zone::Utc),

@@ -174,6 +174,12 @@ impl ModuleId {
         self.read(|module| module.version.clone())
     }
 
+    /// Its name with any version, as in `java.base@25`, unless it is unnamed.
+    pub fn full_name(self) -> Option<String> {
+        let name = self.name()?;
+        Some(self.version().map_or_else(|| name.to_string(), |version| format!("{name}@{version}")))
+    }
+
     /// The URI that the module was found at, if it has one.
     pub fn location(self) -> Option<String> {
         self.read(|module| module.location.clone())

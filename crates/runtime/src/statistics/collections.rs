@@ -5,7 +5,7 @@ use std::time::Duration;
 use heap::Collection;
 use parking_lot::Mutex;
 
-use super::{Pool, Pools};
+use super::{Pool, Pools, changes};
 
 /// One collection.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,7 @@ pub struct Report {
 pub type Listener = Box<dyn Fn(&Report) + Send>;
 
 static LATEST: Mutex<[Option<Report>; 2]> = Mutex::new([None; 2]);
+static RUNNING: Mutex<Option<&str>> = Mutex::new(None);
 static LISTENERS: Mutex<Vec<Listener>> = Mutex::new(Vec::new());
 
 /// Whether collections of this kind free memory in the pool.
@@ -48,12 +49,24 @@ pub fn latest_of(pool: Pool) -> Option<Report> {
     reports.into_iter().flatten().filter(|report| collects(report.kind, pool)).max_by_key(|report| report.end)
 }
 
+/// The cause of the collection that is under way, for a thread that collections do not stop.
+pub fn running() -> Option<&'static str> {
+    *RUNNING.lock()
+}
+
 /// Adds a listener, for good.
 pub fn listen(listener: Listener) {
     LISTENERS.lock().push(listener);
 }
 
+pub(crate) fn announce(cause: &'static str) {
+    *RUNNING.lock() = Some(cause);
+    changes::note();
+}
+
 pub(crate) fn publish(report: &Report) {
     LATEST.lock()[report.kind as usize] = Some(*report);
+    *RUNNING.lock() = None;
+    changes::note();
     LISTENERS.lock().iter().for_each(|listener| listener(report));
 }

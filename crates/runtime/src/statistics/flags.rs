@@ -29,16 +29,26 @@ fn chosen_size(flag: &str) -> Option<usize> {
     })
 }
 
+/// A line with an option for each flag that is not at its default.
+pub fn chosen_options() -> String {
+    let chosen = readings().into_iter().filter(|reading| reading.origin != Origin::Default);
+    let options: Vec<_> = chosen.map(|reading| reading.value.to_option(reading.name)).collect();
+    options.join(" ") + "\n"
+}
+
+/// A line for every flag.
+pub fn listing() -> String {
+    let lines: String = readings().iter().map(|reading| format!("{reading}\n")).collect();
+    format!("[Global flags]\n{lines}")
+}
+
 /// Answers `-XX:+PrintCommandLineFlags` and `-XX:+PrintFlagsFinal`.
 pub(crate) fn print_if_asked() -> io::Result<()> {
     if vm().flags.print_command_line_flags {
-        let chosen = readings().into_iter().filter(|reading| reading.origin != Origin::Default);
-        let options: Vec<_> = chosen.map(|reading| reading.value.to_option(reading.name)).collect();
-        writeln!(io::stdout(), "{}", options.join(" "))?;
+        io::stdout().write_all(chosen_options().as_bytes())?;
     }
     if vm().flags.print_flags_final {
-        let lines: String = readings().iter().map(|reading| format!("{reading}\n")).collect();
-        write!(io::stdout(), "[Global flags]\n{lines}")?;
+        io::stdout().write_all(listing().as_bytes())?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use os::clock::CpuClock;
 use parking_lot::Mutex;
 
+use super::changes;
 use crate::threads::java_thread::{self, Status};
 use crate::threads::{Stopped, lifecycle};
 use crate::{Cx, Raw, Thread, vm};
@@ -48,6 +49,7 @@ pub(crate) fn count_start(native: &Thread, thread: Raw<'_>) {
     census.live += 1;
     census.daemons += u32::from(java_thread::is_daemon(thread));
     census.peak = census.peak.max(census.live);
+    changes::note();
 }
 
 pub(crate) fn count_end(native: &Thread, thread: Raw<'_>) {
@@ -55,6 +57,7 @@ pub(crate) fn count_end(native: &Thread, thread: Raw<'_>) {
     let mut census = CENSUS.lock();
     census.live -= 1;
     census.daemons -= u32::from(java_thread::is_daemon(thread));
+    changes::note();
 }
 
 /// The live thread whose `Thread.getId` is `id`. Unless the world is stopped, it may end at any moment.

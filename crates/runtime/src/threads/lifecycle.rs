@@ -85,7 +85,7 @@ pub fn detach(cx: &'static mut Cx) {
 pub fn adopt(cx: &mut Cx, thread: Handle, construct: impl FnOnce(&mut Cx) -> Result<()>) -> Result<()> {
     cx.set_java_thread(thread);
     java_thread::set_native(cx.get(thread), Some(cx.thread()));
-    construct(cx)?;
+    construct(cx).inspect_err(|_| cx.java_thread.set(0))?;
     come_alive(cx, cx.thread(), thread);
     Ok(())
 }

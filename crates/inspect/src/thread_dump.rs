@@ -1,23 +1,47 @@
-//! The text that `SIGQUIT` prints, in HotSpot's format, which people and tools know how to read.
+//! The text that `jstack` and `SIGQUIT` print, in HotSpot's format, which people and tools know how to read.
 //!
 //! It is written in one pause and allocates no Java object, so it works when the heap is full.
 
 use std::fmt::{self, Display, Formatter};
 
 use runtime::frames::Frame;
+use runtime::logging::{self, Stream};
 use runtime::threads::Stopped;
 use runtime::threads::dump::Obstacle;
 use runtime::threads::java_thread::{self, Status};
 use runtime::{Class, Cx, Raw, Thread, vm};
 
+use crate::commands::objects::class_histogram;
+
+/// What a dump shows beyond stacks and monitors.
+#[derive(Clone, Copy)]
+pub(crate) struct Detail {
+    /// The `java.util.concurrent` locks that each thread holds, which takes a walk of the heap.
+    pub synchronizers: bool,
+    /// The bytes that each thread has allocated.
+    pub allocation: bool,
+}
+
 /// Every Java thread's stack and locks, and any deadlocks.
-pub(crate) fn text(cx: &mut Cx) -> String {
-    cx.stop_the_world(|cx, world| Dump { cx, world }.to_string())
+pub(crate) fn text(cx: &mut Cx, detail: Detail) -> String {
+    cx.stop_the_world(|cx, world| Dump { cx, world, detail }.to_string())
+}
+
+/// Prints what `SIGQUIT` asks for: a dump, and the heap's spaces.
+pub fn print_on_quit(cx: &mut Cx) {
+    let dump = text(cx, Detail { synchronizers: vm().flags.print_concurrent_locks.get(), allocation: false });
+    let heap = logging::heap_summary();
+    cx.blocking(|| Stream::Stdout.print(format_args!("{dump}Heap\n{heap}\n")));
+    if vm().flags.print_class_histogram.get() {
+        let histogram = class_histogram(cx, true);
+        cx.blocking(|| Stream::Stdout.print(histogram));
+    }
 }
 
 struct Dump<'a> {
     cx: &'a Cx,
     world: &'a Stopped<'a>,
+    detail: Detail,
 }
 
 impl Display for Dump<'_> {
@@ -27,10 +51,14 @@ impl Display for Dump<'_> {
         let mut threads: Vec<Raw<'_>> =
             self.world.threads().iter().filter_map(|native| self.cx.java_thread_of(native)).collect();
         threads.sort_by_key(|&thread| java_thread::id(thread));
+        let synchronizers = self.detail.synchronizers.then(|| self.world.owned_synchronizers(self.cx));
         for thread in threads {
             let Some(native) = java_thread::native_of(thread) else { continue };
-            heading(f, thread, native)?;
+            heading(f, thread, native, self.detail.allocation.then(|| self.world.allocated_bytes(native)))?;
             self.stack(f, thread)?;
+            if let Some(owned) = &synchronizers {
+                synchronizers_of(f, thread, owned)?;
+            }
             writeln!(f)?;
         }
         self.deadlocks(f)
@@ -94,7 +122,7 @@ impl<'a> Dump<'a> {
     }
 }
 
-fn heading(f: &mut Formatter<'_>, thread: Raw<'_>, native: &Thread) -> fmt::Result {
+fn heading(f: &mut Formatter<'_>, thread: Raw<'_>, native: &Thread, allocated: Option<u64>) -> fmt::Result {
     let (activity, state) = match Status::of(thread) {
         None => ("runnable", "NEW"),
         Some(Status::Runnable) => ("runnable", "RUNNABLE"),
@@ -112,15 +140,26 @@ fn heading(f: &mut Formatter<'_>, thread: Raw<'_>, native: &Thread) -> fmt::Resu
     let daemon = if java_thread::is_daemon(thread) { " daemon" } else { "" };
     write!(f, "\"{}\" #{} [{system_id}]{daemon}", java_thread::name(thread), java_thread::id(thread))?;
     write!(f, " prio={} os_prio=0 cpu={cpu_millis:.2}ms", java_thread::priority(thread))?;
+    if let Some(bytes) = allocated {
+        write!(f, " allocated={bytes}B")?;
+    }
     writeln!(f, " tid={native:#018p} nid={system_id} {activity}\n   java.lang.Thread.State: {state}")
+}
+
+fn synchronizers_of(f: &mut Formatter<'_>, thread: Raw<'_>, owned: &[(Raw<'_>, Raw<'_>)]) -> fmt::Result {
+    writeln!(f, "\n   Locked ownable synchronizers:")?;
+    let mut locks = owned.iter().filter(|&&(owner, _)| owner == thread).peekable();
+    if locks.peek().is_none() {
+        writeln!(f, "\t- None")?;
+    }
+    locks.try_for_each(|&(_, lock)| writeln!(f, "\t- {}", Lock(lock)))
 }
 
 /// A dump names the module inside the brackets: `java.lang.Object.wait(java.base@25/Object.java:389)`.
 fn with_module(frame: Frame) -> String {
-    let (module, mut text) = (frame.method.holder.module, frame.to_string());
-    if let (Some(name), Some(bracket)) = (module.name(), text.find('(')) {
-        let version = module.version().map(|version| format!("@{version}")).unwrap_or_default();
-        text.insert_str(bracket + 1, &format!("{name}{version}/"));
+    let mut text = frame.to_string();
+    if let (Some(module), Some(bracket)) = (frame.method.holder.module.full_name(), text.find('(')) {
+        text.insert_str(bracket + 1, &format!("{module}/"));
     }
     text
 }
