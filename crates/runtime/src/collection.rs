@@ -51,19 +51,22 @@ pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
 }
 
 /// Runs `work` while the world is stopped. Given a cause, the same pause first collects the whole heap, so that
-/// `work` meets no dead object.
+/// `work` meets no dead object; but a thread in a critical region cannot collect.
 pub fn stop_after_collecting<T>(
     cx: &mut Cx,
     cause: Option<&'static str>,
     work: impl FnOnce(&Cx, &Stopped<'_>) -> T,
 ) -> T {
     let request = Request { kind: Collection::Full, allocation: 0, clear_soft_references: false };
-    cx.stop_the_world(|cx, world| {
-        if let Some(cause) = cause {
+    let mut work = Some(work);
+    let mut work = |cx: &Cx, world: &Stopped<'_>| work.take().expect("it runs once")(cx, world);
+    let collected = cause.and_then(|cause| {
+        cx.stop_to_collect(|cx, world| {
             collect(cx, world, request, cause);
-        }
-        work(cx, world)
-    })
+            work(cx, world)
+        })
+    });
+    collected.unwrap_or_else(|| cx.stop_the_world(work))
 }
 
 /// Collects the whole heap if it is `needed`, and still is once the world has stopped: another thread may have
