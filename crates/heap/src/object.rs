@@ -119,6 +119,11 @@ impl ObjectRef {
         unsafe { AtomicU32::from_ptr((self.address() + LOCK_WORD_OFFSET) as *mut u32) }
     }
 
+    /// How many minor collections the object has survived in the young generation.
+    pub fn age(self) -> u8 {
+        self.header().age()
+    }
+
     /// The number of elements of this array.
     #[inline(always)]
     pub fn array_length(self) -> usize {

@@ -4,6 +4,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use runtime::metaspace::{AtomicMeta, Meta, MetaSlice};
+use runtime::observation::{self, Scope};
 use runtime::{Method, Slot};
 
 use crate::frame::Header;
@@ -69,7 +70,7 @@ impl Translation {
 /// What `MethodLink::execution` points to.
 #[repr(C)]
 pub struct Execution {
-    /// This comes first, so that the record's address is also this field's.
+    /// This comes first, so that the record's address is also this field's. Under an observer it is not folded.
     folded: Translation,
     unfolded: AtomicMeta<Translation>,
     pub counters: Counters,
@@ -93,8 +94,12 @@ impl Execution {
     #[cold]
     #[inline(never)]
     fn create(method: Method) -> Option<Meta<Self>> {
+        let form = match observation::is_observable(method) {
+            true => Form::Observed { is_library: Scope::of(method.holder) == Scope::Library },
+            false => Form::Folded,
+        };
         let record = method.holder.arena.store(Self {
-            folded: Translation::new(method, Form::Folded)?,
+            folded: Translation::new(method, form)?,
             unfolded: AtomicMeta::new(None),
             counters: Counters::new(),
             profile: AtomicMeta::new(None),

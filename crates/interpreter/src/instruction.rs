@@ -113,6 +113,9 @@ pub enum Op {
     MonitorEnter,
     /// Unlocks `a`.
     MonitorExit,
+
+    /// Tells the observer that a bytecode is about to run. `x` says whether the method is the class library's.
+    Observe,
 }
 
 /// The stack operations that move slots which are in use.

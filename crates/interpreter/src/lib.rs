@@ -25,6 +25,7 @@ mod tiering;
 mod translate;
 
 use runtime::frames::FrameRecord;
+use runtime::observation::FrameSlots;
 use runtime::roots::FrameRoot;
 use runtime::threads::Stopped;
 use runtime::{Cx, Engine, Method, Result, Resumption, RootVisitor, Slot};
@@ -57,6 +58,11 @@ impl Engine for Interpreter {
         assert!(frame.method().code().is_some_and(|code| index < code.max_locals()));
         // SAFETY: the frame has that local.
         unsafe { *frame.slot(index) }
+    }
+
+    fn slots(&self, record: &FrameRecord) -> FrameSlots {
+        // SAFETY: as for `bci`.
+        roots::contents(unsafe { Frame::of(std::ptr::from_ref(record).cast_mut()) })
     }
 
     fn lock_base(&self, record: &FrameRecord) -> Option<usize> {

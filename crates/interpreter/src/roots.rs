@@ -5,8 +5,9 @@
 //! worked out when it is first wanted, and then kept.
 
 use classfile::Kind;
-use classfile::flow::{SlotMaps, stack_effect};
+use classfile::flow::{Slot, SlotMap, SlotMaps, stack_effect};
 use runtime::metaspace::{Meta, MetaSlice};
+use runtime::observation::{FrameSlots, SlotContent};
 use runtime::roots::FrameRoot;
 use runtime::{Cx, RootVisitor};
 
@@ -49,7 +50,7 @@ fn for_each_slot(frame: Frame, mut visit_slot: impl FnMut(&u16)) {
         return map.slots.get().iter().for_each(visit_slot);
     }
     let (slots, is_reusable) =
-        if phase == Phase::Entering { (arguments(frame), true) } else { analyse(frame) };
+        if phase == Phase::Entering { (arguments(frame), true) } else { references(frame) };
     slots.iter().for_each(&mut visit_slot);
     if is_reusable {
         let arena = frame.method().holder.arena;
@@ -69,8 +70,17 @@ fn arguments(frame: Frame) -> Vec<u16> {
     references
 }
 
-/// The slots, and whether they are the same in every frame at this place: with subroutines they are not.
-fn analyse(frame: Frame) -> (Vec<u16>, bool) {
+/// What a frame's slots hold.
+struct Analysis {
+    /// As a stack machine would have them, less the operands that the phase has given up.
+    map: SlotMap,
+    /// The operands that folding has not written.
+    unwritten: Vec<usize>,
+    /// Whether every frame at this place is the same: with subroutines they are not.
+    is_reusable: bool,
+}
+
+fn analyse(frame: Frame) -> Analysis {
     let (method, code, pc): (_, _, *const Instruction) = (frame.method(), frame.code(), frame.pc());
     let body = method.holder.body();
     let maps = SlotMaps::new(method.body());
@@ -82,6 +92,28 @@ fn analyse(frame: Frame) -> (Vec<u16>, bool) {
         Phase::Calling => map.stack.len() - usize::from(stack_effect(frame.bytecode(), body.pool()).pops),
         Phase::Unwinding | Phase::Entering => 0,
     });
+    Analysis { map, unwritten, is_reusable: !maps.has_subroutines() }
+}
+
+/// The slots that hold references, and whether the answer can be kept.
+fn references(frame: Frame) -> (Vec<u16>, bool) {
+    let Analysis { map, unwritten, is_reusable } = analyse(frame);
     let slots = map.references().filter(|slot| !unwritten.contains(slot)).map(|slot| slot as u16);
-    (slots.collect(), !maps.has_subroutines())
+    (slots.collect(), is_reusable)
+}
+
+/// Every slot, for an observer. The references among them are exactly those that the collector keeps current.
+pub fn contents(frame: Frame) -> FrameSlots {
+    let Analysis { map, unwritten, .. } = analyse(frame);
+    let mut contents = map.locals.iter().chain(&map.stack).enumerate().map(|(index, &slot)| {
+        // SAFETY: the frame has the slot, and the code has written it.
+        let value = || unsafe { *frame.slot(index) };
+        match slot {
+            Slot::Unusable => SlotContent::Unusable,
+            _ if unwritten.contains(&index) => SlotContent::Folded,
+            Slot::Value(kind) => SlotContent::Value(kind, value()),
+            Slot::ReturnAddress(_) => SlotContent::ReturnAddress(value() as u32),
+        }
+    });
+    FrameSlots { locals: contents.by_ref().take(map.locals.len()).collect(), operands: contents.collect() }
 }

@@ -11,6 +11,7 @@ use crate::loading::unloading;
 use crate::logging::gc::PauseLog;
 use crate::objects::allocation::Generation;
 use crate::objects::{self, string_table};
+use crate::observation::{self, Event};
 use crate::statistics::collections::{self, Report};
 use crate::statistics::{Pools, changes};
 use crate::threads::Stopped;
@@ -156,6 +157,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     let report = Report { kind, number, cause, start, end, before, after };
     log.ended(&report);
     collections::publish(&report);
+    observation::report(cx, Event::Collected(&report));
     outcome
 }
 

@@ -25,6 +25,7 @@ pub mod modules;
 pub mod monitors;
 pub mod names;
 pub mod objects;
+pub mod observation;
 pub mod reflection;
 pub mod registry;
 pub mod roots;

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use crate::frames::{Frame, FrameRecord};
+use crate::observation::FrameSlots;
 use crate::roots::FrameRoot;
 use crate::threads::Stopped;
 use crate::{Class, Cx, Handle, Method, Raw, Result, Slot, Value};
@@ -53,6 +54,9 @@ pub trait Engine: Sync {
 
     /// A local variable of an interpreted frame. The value of a dead one means nothing.
     fn local(&self, frame: &FrameRecord, index: u16) -> Slot;
+
+    /// All the slots of an interpreted frame, with what each holds.
+    fn slots(&self, frame: &FrameRecord) -> FrameSlots;
 
     /// Where an interpreted frame's part of the [`interpreter_locks`](Cx::interpreter_locks) starts, if it has one.
     fn lock_base(&self, frame: &FrameRecord) -> Option<usize>;

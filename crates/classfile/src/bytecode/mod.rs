@@ -5,8 +5,10 @@
 
 mod decode;
 mod instruction;
+mod mnemonic;
 mod switch;
 
 pub use decode::{DecodeError, Instructions, decode, instructions, try_decode};
 pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, StackOp};
+pub use mnemonic::mnemonic;
 pub use switch::Switch;

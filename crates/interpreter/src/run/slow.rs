@@ -5,6 +5,7 @@
 
 use classfile::bytecode::{Instruction as Bytecode, InvokeKind};
 use runtime::linking::{self, CallKind, Callee, FieldAccess};
+use runtime::observation::{self, Scope};
 use runtime::{Class, Cx, Raw, Result, Slot, exceptions};
 use smallvec::SmallVec;
 
@@ -19,6 +20,12 @@ pub type Producer = fn(&mut Cx, Frame) -> Result<Slot>;
 #[inline(never)]
 pub fn poll(cx: &mut Cx) {
     cx.poll();
+}
+
+#[cold]
+#[inline(never)]
+pub fn observe(cx: &mut Cx, is_library: bool) {
+    observation::before_bytecode(cx, if is_library { Scope::Library } else { Scope::Program });
 }
 
 /// If this throws, the frame is gone, and it is the call that has failed.

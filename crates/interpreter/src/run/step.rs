@@ -10,6 +10,7 @@ use runtime::{Class, Slot};
 
 use super::machine::{Fault, Machine, Step, Stop, fail};
 use super::slow;
+use crate::frame::Phase;
 use crate::instruction::{Instruction, Op};
 use crate::locks;
 
@@ -195,6 +196,11 @@ impl Machine<'_> {
             Op::MonitorExit => {
                 // SAFETY: the operand is a reference.
                 self.slowly(|cx, frame| unsafe { locks::exit(cx, frame, instruction.a) })?;
+                self.next()
+            }
+
+            Op::Observe => {
+                slow::observe(self.save(Phase::Preparing), instruction.x != 0);
                 self.next()
             }
         }

@@ -27,6 +27,9 @@ pub enum Form {
     Folded,
     /// With the whole state in the frame between any two bytecodes, so it can be entered anywhere.
     Unfolded,
+    /// Unfolded, with a call of the [observer](runtime::observation) before each bytecode. Allocations take the
+    /// slow path, which reports them.
+    Observed { is_library: bool },
 }
 
 /// A translated method.
@@ -95,12 +98,20 @@ impl<'a> Translator<'a> {
             while bci < block.end {
                 let (bytecode, next) = bytecode::decode(bytes, bci);
                 this.out.bci = bci as u16;
+                if let Form::Observed { is_library } = form {
+                    this.out.emit(Instruction::new(Op::Observe, 0, 0, 0).with_x(is_library));
+                }
                 this.translate(bytecode, next);
-                if (form == Form::Unfolded || next == block.end) && bytecode.falls_through() {
+                if (form != Form::Folded || next == block.end) && bytecode.falls_through() {
                     this.out.seal();
                 }
                 bci = next;
             }
+        }
+        if matches!(form, Form::Observed { .. }) {
+            let is_quick = |op| matches!(op, Op::New | Op::NewPrimitiveArray | Op::NewReferenceArray);
+            let allocations = this.out.instructions.iter_mut().filter(|instruction| is_quick(instruction.op));
+            allocations.for_each(|instruction| instruction.op = Op::Allocate);
         }
         for &(index, target) in &this.jumps {
             let distance = entry_index(&this.out.bcis, target) as isize - index as isize;

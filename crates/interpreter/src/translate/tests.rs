@@ -45,6 +45,15 @@ fn the_unfolded_form_has_an_instruction_for_each_bytecode() {
 }
 
 #[test]
+fn the_observed_form_reports_every_bytecode_and_every_allocation() {
+    let form = Form::Observed { is_library: false };
+    let source = "top:, nop, iload 1, ifeq top, new A, pop, return";
+    let expected = "Loop, Observe, Observe, Move 6 1, Observe, IfEqSmall 6 ->0, \
+                    Observe, Allocate 6 0 1, Observe, Observe, ReturnVoid";
+    assert_eq!(listing("(II)V", source, form), expected);
+}
+
+#[test]
 fn an_operand_is_written_before_its_local_changes() {
     let source = "iload 1, iload 1, iconst_1, iadd, istore 1, ireturn";
     folds("(II)I", source, "AddIntSmall 7 1 1, Move 6 1, Move 1 7, Return 6");

@@ -46,7 +46,7 @@ impl FrameRecord {
 
     /// Reports the Java frames that the record stands for, innermost first.
     #[inline]
-    pub(crate) fn walk(&self, visit: &mut impl FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
+    pub fn walk(&self, visit: &mut impl FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
         match (self.kind, self.method) {
             (FrameKind::Interpreted, Some(method)) => visit(Frame { method, bci: vm().engine.bci(self) }),
             (FrameKind::Native | FrameKind::Waiting, Some(method)) => {

@@ -5,6 +5,7 @@ use classfile::{BasicType, Constant, DynamicRef, FieldType, MethodDescriptor, Re
 use super::pool::{PoolEntry, RETAINED};
 use super::{access, call_sites, handles, members};
 use crate::objects::boxes;
+use crate::observation::{self, Event};
 use crate::{Class, Cx, Handle, KnownMethod, Result, Value, args, throw, vm};
 
 static METHOD_TYPE: KnownMethod = KnownMethod::new(
@@ -32,6 +33,7 @@ impl Class {
             // A hidden class can be named by nothing but its own class file.
             let class = if name == body.name() { self } else { self.loader.load(cx, &name)? };
             access::check_class(cx, self, class)?;
+            observation::report(cx, Event::Resolved(self, index));
             Ok(PoolEntry::new(class.address(), 0, 0))
         })?;
         Ok(entry.class().expect("the entry is resolved"))
@@ -81,6 +83,7 @@ impl Class {
                 Constant::Dynamic(dynamic) => self.dynamic_constant(cx, index, dynamic)?,
                 other => unreachable!("verified code does not load {other:?}"),
             };
+            observation::report(cx, Event::Resolved(self, index));
             Ok(PoolEntry::new(0, RETAINED, self.retain(cx, object)?))
         })?;
         Ok(cx.root_nullable(entry.retained().and_then(|index| self.retained(cx, index))))

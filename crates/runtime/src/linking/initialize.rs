@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::exceptions::backtrace::{BACKTRACE, DEPTH};
 use crate::exceptions::{MESSAGE, kinds};
 use crate::metaspace::{ClassState, ClassTraits};
+use crate::observation::{self, Event};
 use crate::threads::java_thread;
 use crate::{Class, Cx, Handle, KnownMethod, Result, Thrown, args};
 
@@ -63,7 +64,10 @@ impl Class {
         drop(states);
         FINISHED.notify_all();
 
-        let Some(exception) = exception else { return Ok(()) };
+        let Some(exception) = exception else {
+            observation::report(cx, Event::Initialized(self));
+            return Ok(());
+        };
         if kinds::Error.has_instance(cx.get(exception)) {
             return Err(cx.throw(cx.get(exception)));
         }

@@ -106,7 +106,13 @@ impl PoolEntry {
         (self.0 >> 32) as u8 & uses != 0
     }
 
-    pub(super) fn has_failed(self) -> bool {
+    /// Whether resolution has succeeded. An `InvokeDynamic` entry counts once it has a site.
+    pub fn is_resolved(self) -> bool {
+        self.0 != 0 && !self.has_failed()
+    }
+
+    /// Whether resolution has thrown a `LinkageError`, as it now always will.
+    pub fn has_failed(self) -> bool {
         self.has(FAILED)
     }
 

@@ -11,6 +11,7 @@ use crate::exceptions::kinds;
 use crate::logging::log;
 use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
+use crate::observation::{self, Event};
 use crate::statistics::classes::timed;
 use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
 
@@ -102,6 +103,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
     };
     if recorded == class {
         log!(Info, ClassLoad, "{class} source: {}", definition.source.unwrap_or("__JVM_DefineClass__"));
+        observation::report(cx, Event::Loaded(class));
     }
     Ok((recorded, recorded == class))
 }

@@ -82,6 +82,11 @@ impl Loader {
         self.read(|state| state.object.as_ref()?.try_get(cx))
     }
 
+    /// A small number that no other live loader has.
+    pub fn id(self) -> u32 {
+        self.0
+    }
+
     /// Whether it is the boot or the platform loader.
     pub fn is_privileged(self) -> bool {
         self == Self::BOOT || PLATFORM.get() == Some(&self)

@@ -145,6 +145,29 @@ pub(crate) fn owner(object: Raw<'_>) -> u32 {
     }
 }
 
+/// What an object's lock word says.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum LockState {
+    /// It is not locked, and has never been hashed.
+    Neutral,
+    /// It is not locked, and has this identity hash.
+    Hashed(u32),
+    /// One thread has locked it, this many times.
+    Thin(u32),
+    /// It has a monitor, which is owned or not.
+    Inflated(bool),
+}
+
+/// What the object's lock word says now. Looking changes nothing.
+pub fn lock_state(object: Raw<'_>) -> LockState {
+    match LockWord::decode(object.lock_word().load(Acquire)) {
+        LockWord::Neutral => LockState::Neutral,
+        LockWord::Hashed(hash) => LockState::Hashed(hash),
+        LockWord::Thin { recursions, .. } => LockState::Thin(recursions + 1),
+        LockWord::Inflated(monitor) => LockState::Inflated(monitor.owner() != 0),
+    }
+}
+
 /// `Object.wait`.
 pub fn wait(cx: &mut Cx, object: Handle, limit: Option<Duration>) -> Result<()> {
     if !is_owner(cx, cx.get(object)) {

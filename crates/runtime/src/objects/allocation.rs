@@ -6,6 +6,7 @@ use classfile::BasicType;
 use heap::{ObjectRef, Tlab};
 
 use super::Primitive;
+use crate::observation::{self, Event};
 use crate::{
     Class, Cx, Handle, KnownClass, KnownMethod, Raw, Result, args, collection, exceptions, throw, vm,
 };
@@ -60,6 +61,13 @@ impl Cx {
         unsafe { self.raw(object.bits()).unwrap_unchecked() }
     }
 
+    /// A handle for an object that the slow path has just made.
+    fn root_new(&self, object: ObjectRef, size: usize) -> Handle {
+        let object = self.publish(object);
+        observation::report(self, Event::Allocated(object, size));
+        self.root(object)
+    }
+
     /// Zeroed memory, which must become an object before the next safepoint.
     fn allocate(&mut self, size: usize, generation: Generation) -> Result<usize> {
         if generation == Generation::Young
@@ -75,7 +83,7 @@ impl Cx {
     pub(crate) fn new_sized(&mut self, class: Class, size: usize, generation: Generation) -> Result<Handle> {
         let address = self.allocate(size, generation)?;
         // SAFETY: the memory is fresh, and the caller knows the size.
-        Ok(self.root(self.publish(unsafe { ObjectRef::initialize(address, class.address()) })))
+        Ok(self.root_new(unsafe { ObjectRef::initialize(address, class.address()) }, size))
     }
 
     /// An instance with every field zero. The class must be concrete and initialised.
@@ -113,11 +121,11 @@ impl Cx {
         if length > MAX_ARRAY_LENGTH {
             return Err(exceptions::out_of_memory(self, "Requested array size exceeds VM limit"));
         }
-        let address = self.allocate(heap::array_size(class.shape.element_shift(), length), generation)?;
+        let size = heap::array_size(class.shape.element_shift(), length);
+        let address = self.allocate(size, generation)?;
         // SAFETY: the memory is fresh, and has the size of the array.
-        Ok(self.root(
-            self.publish(unsafe { ObjectRef::initialize_array(address, class.address(), length as u32) }),
-        ))
+        Ok(self
+            .root_new(unsafe { ObjectRef::initialize_array(address, class.address(), length as u32) }, size))
     }
 
     /// An array of `length` zero or null elements of type `element`.

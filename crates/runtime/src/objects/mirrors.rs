@@ -27,7 +27,7 @@ static PRIMITIVE: KnownField<bool> = KnownField::new(CLASS, "primitive");
 
 /// Where a mirror keeps its size and its count of static references. The instance fields of `Class` end before
 /// it in every supported release; being fixed, it lets the classes that load before `Class` be laid out.
-pub(crate) const STATICS_HEADER: u32 = 120;
+pub const STATICS_HEADER: u32 = 120;
 /// Where the static fields start, references first.
 pub(crate) const STATICS_START: u32 = STATICS_HEADER + 8;
 

@@ -14,6 +14,7 @@ use rustc_hash::FxBuildHasher;
 use super::allocation::Generation;
 use super::strings::Content;
 use crate::metaspace::spread;
+use crate::observation::{self, Event};
 use crate::{Cx, Handle, Raw, Result, WeakVisitor, vm};
 
 const SHARD_BITS: u32 = 4;
@@ -79,11 +80,14 @@ impl Cx {
     pub fn intern<'a>(&'a self, string: Raw<'a>) -> Raw<'a> {
         let content = Content::of(string);
         let entry = Entry { hash: hash_of(&content), string: string.bits() };
-        let table = &mut *shard_of(entry.hash).lock();
-        table.find(self, entry.hash, &content).unwrap_or_else(|| {
+        let mut table = shard_of(entry.hash).lock();
+        let found = table.find(self, entry.hash, &content);
+        if found.is_none() {
             entry.add_to(if entry.is_young() { &mut table.young } else { &mut table.old });
-            string
-        })
+        }
+        drop(table);
+        observation::report(self, found.map_or(Event::Interned(string), Event::FoundInterned));
+        found.unwrap_or(string)
     }
 
     /// The `String` with this modified UTF-8 that is interned already, if there is one.
@@ -96,6 +100,7 @@ impl Cx {
     /// The interned `String` for modified UTF-8, as `ldc` gives it.
     pub fn intern_text(&mut self, text: &[u8]) -> Result<Handle> {
         if let Some(string) = self.interned(text) {
+            observation::report(self, Event::FoundInterned(string));
             return Ok(self.root(string));
         }
         let string = self.new_string_in(&Content::from_modified_utf8(text), Generation::Old)?;
@@ -113,6 +118,15 @@ pub fn occupancy() -> (usize, usize) {
     SHARDS.iter().map(|shard| shard.0.lock()).fold((0, 0), |(strings, room), table| {
         (strings + table.young.len() + table.old.len(), room + table.young.capacity() + table.old.capacity())
     })
+}
+
+/// Visits every interned string. `visit` must not use the table.
+pub fn for_each<'a>(cx: &'a Cx, mut visit: impl FnMut(Raw<'a>)) {
+    for shard in &SHARDS {
+        let Table { young, old } = &*shard.0.lock();
+        // SAFETY: the entries are weak roots.
+        young.iter().chain(old).filter_map(|entry| unsafe { cx.raw(entry.string) }).for_each(&mut visit);
+    }
 }
 
 pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
