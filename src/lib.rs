@@ -48,7 +48,12 @@ fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
         os::descriptors::raise_limit();
     }
     let compiler = command_line.flags.use_compiler.then_some(&jit::JIT as &dyn Compiler);
-    let services = Services { engine: &interpreter::Interpreter, natives: &jdk::JdkNatives, compiler };
+    let services = Services {
+        engine: &interpreter::Interpreter,
+        natives: &jdk::JdkNatives,
+        compiler,
+        coroner: &inspect::autopsy::Autopsy,
+    };
     let cx = Vm::start(command_line, services).map_err(Exit::initialization)?;
     match jdk::boot(cx) {
         Ok(()) => Ok(cx),

@@ -178,8 +178,7 @@ impl Spaces {
         let end = (HEAP.start + committed + extra).next_multiple_of(SECURING_STEP).min(self.range().end);
         let added = self.secured.get()..end;
         if !added.is_empty() {
-            let margin = Reservation::anywhere(NATIVE_MARGIN, Account::Collector)?;
-            margin.protect(margin.range(), Protection::ReadWrite)?;
+            let _margin = Reservation::set_aside(NATIVE_MARGIN, Account::Collector)?;
             self.memory.protect(added.clone(), Protection::ReadWrite)?;
             self.cards.protect(cards_of(added.clone()), Protection::ReadWrite)?;
             self.starts.secure(added.clone())?;

@@ -53,8 +53,9 @@ pub fn shut_down(cx: &mut Cx) {
     print_exit_statistics();
 }
 
-/// Prints what flags have asked to see when the VM ends.
+/// Prints what is still to be said when the VM ends.
 pub(crate) fn print_exit_statistics() {
+    inspect::autopsy::print_outstanding();
     if vm().flags.print_string_table_statistics {
         let (strings, room) = string_table::occupancy();
         let _ = writeln!(

@@ -27,7 +27,7 @@ pub use action::{Action, LaunchMode, Program, Stream};
 pub use assertions::{Assertions, Directive};
 pub use command_line::{CommandLine, Environment, PatchedModule};
 pub use exit::Exit;
-pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Toggle, Value};
+pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Text, Toggle, Value};
 pub use help::VM_NAME;
 pub use jdk::Jdk;
 pub use properties::Properties;

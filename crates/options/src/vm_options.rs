@@ -197,6 +197,7 @@ impl Reader<'_> {
     }
 
     fn set_flag(&mut self, setting: &str) -> Result<(), Exit> {
+        let commands = self.line.flags.on_out_of_memory_error;
         match self.line.flags.apply(setting) {
             // The JDK keeps the account of direct buffers, and tells a limit of 0 from none.
             Ok(Applied::Set(flag)) if flag.name == "MaxDirectMemorySize" => {
@@ -207,8 +208,10 @@ impl Reader<'_> {
                 let greatest = self.line.flags.auto_box_cache_max.to_string();
                 self.line.properties.set("java.lang.Integer.IntegerCache.high", greatest);
             }
-            Ok(Applied::Set(flag)) if setting == "+HeapDumpOnOutOfMemoryError" => {
-                self.warn_not_implemented(flag.name)
+            // As on HotSpot, this one adds up.
+            Ok(Applied::Set(flag)) if flag.name == "OnOutOfMemoryError" && !commands.is_empty() => {
+                let all = &mut self.line.flags.on_out_of_memory_error;
+                *all = format!("{commands}\n{all}").leak();
             }
             Ok(Applied::Set(_) | Applied::Meaningless) => {}
             Ok(Applied::NotImplemented(name)) => self.warn_not_implemented(name),

@@ -36,11 +36,16 @@ pub enum Account {
     Runtime,
 }
 
-/// A counter on a cache line of its own, so that threads in different accounts do not contend.
+/// Counters on a cache line of their own, so that threads in different accounts do not contend.
 #[repr(align(64))]
-struct Balance(AtomicUsize);
+struct Balance {
+    charged: AtomicUsize,
+    /// By Rust's allocator.
+    allocated: AtomicUsize,
+}
 
-static BALANCES: [Balance; Account::ALL.len()] = [const { Balance(AtomicUsize::new(0)) }; Account::ALL.len()];
+static BALANCES: [Balance; Account::ALL.len()] =
+    [const { Balance { charged: AtomicUsize::new(0), allocated: AtomicUsize::new(0) } }; _];
 
 thread_local! {
     static CURRENT: Cell<Account> = const { Cell::new(Account::Runtime) };
@@ -68,18 +73,28 @@ impl Account {
     /// Records `bytes` obtained from outside Rust's allocator and outside any reservation.
     #[inline]
     pub fn charge(self, bytes: usize) {
-        BALANCES[self as usize].0.fetch_add(bytes, Relaxed);
+        BALANCES[self as usize].charged.fetch_add(bytes, Relaxed);
     }
 
     /// Undoes a [`charge`](Self::charge).
     #[inline]
     pub fn credit(self, bytes: usize) {
-        BALANCES[self as usize].0.fetch_sub(bytes, Relaxed);
+        BALANCES[self as usize].charged.fetch_sub(bytes, Relaxed);
     }
 
     /// The bytes now charged to this account.
     pub fn bytes(self) -> usize {
-        BALANCES[self as usize].0.load(Relaxed)
+        BALANCES[self as usize].charged.load(Relaxed) + self.allocated()
+    }
+
+    /// The part of them that Rust's allocator has taken from `malloc`.
+    pub fn allocated(self) -> usize {
+        self.allocations().load(Relaxed)
+    }
+
+    #[inline]
+    fn allocations(self) -> &'static AtomicUsize {
+        &BALANCES[self as usize].allocated
     }
 
     /// The bytes now charged to all accounts.
@@ -138,7 +153,7 @@ impl Block {
     #[inline]
     fn charged(self, start: *mut u8) -> *mut u8 {
         if !start.is_null() {
-            self.account.charge(self.layout.size());
+            self.account.allocations().fetch_add(self.layout.size(), Relaxed);
         }
         start
     }
@@ -173,7 +188,7 @@ impl Block {
                 && CURRENT.get() == self.account
                 && recycling::keep(start, self.layout.size()))
             {
-                self.account.credit(self.layout.size());
+                self.account.allocations().fetch_sub(self.layout.size(), Relaxed);
                 System.dealloc(start, self.layout);
             }
         }
@@ -233,7 +248,7 @@ unsafe impl GlobalAlloc for AccountingAllocator {
             } else {
                 let moved = new.charged(System.realloc(start, old.layout, new.layout.size()));
                 if !moved.is_null() {
-                    old.account.credit(old.layout.size());
+                    old.account.allocations().fetch_sub(old.layout.size(), Relaxed);
                 }
                 moved
             };

@@ -8,17 +8,20 @@ pub mod descriptors;
 pub mod errno;
 pub mod fault;
 pub mod futex;
+mod headroom;
 pub mod identity;
 pub mod layout;
 pub mod lost_page;
 pub mod machine;
 mod prefetch;
 mod recycling;
+pub mod regions;
 mod reservation;
 pub mod stack;
 pub mod symbols;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};
+pub use headroom::Headroom;
 pub use prefetch::prefetch;
 pub use reservation::{MemoryError, Protection, Reservation};
 

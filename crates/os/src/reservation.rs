@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use crate::Account;
 use crate::machine::page_size;
+use crate::{Account, regions};
 
 /// The system refused address space or memory.
 #[derive(Debug, thiserror::Error)]
@@ -96,11 +96,15 @@ impl Reservation {
             return Err(io::Error::last_os_error());
         }
         let start = start as usize;
-        Ok(Self {
-            range: start..start + size.next_multiple_of(page_size()),
-            account,
-            committed: Mutex::default(),
-        })
+        let range = start..start + size.next_multiple_of(page_size());
+        regions::enter(range.clone(), account);
+        Ok(Self { range, account, committed: Mutex::default() })
+    }
+
+    /// Takes `size` bytes of what the system allows the process, and never touches them.
+    pub fn set_aside(size: usize, account: Account) -> Result<Self, MemoryError> {
+        let memory = Self::anywhere(size, account)?;
+        memory.protect(memory.range(), Protection::ReadWrite).map(|()| memory)
     }
 
     /// The reserved addresses.
@@ -180,6 +184,7 @@ impl Reservation {
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.account.credit(self.committed());
+        regions::remove(self.range.start);
         // SAFETY: this reservation owns the mapping.
         unsafe { libc::munmap(self.range.start as *mut _, self.range.len()) };
     }

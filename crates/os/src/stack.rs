@@ -3,22 +3,24 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use crate::Account;
+use crate::{Account, regions};
 
-struct Charge(usize);
+struct Charge(Range<usize>);
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        Account::Stacks.credit(self.0);
+        Account::Stacks.credit(self.0.len());
+        regions::remove(self.0.start);
     }
 }
 
 /// Charges this thread's whole stack to its account, once, until the thread ends.
 pub fn charge_current() {
     thread_local!(static CHARGE: Charge = {
-        let size = current_bounds().len();
-        Account::Stacks.charge(size);
-        Charge(size)
+        let bounds = current_bounds();
+        Account::Stacks.charge(bounds.len());
+        regions::enter(bounds.clone(), Account::Stacks);
+        Charge(bounds)
     });
     CHARGE.with(|_| ());
 }

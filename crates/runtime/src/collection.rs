@@ -23,7 +23,8 @@ const SOFT_REFERENCE: &str = "java/lang/ref/SoftReference";
 /// `Reference.referent`.
 pub static REFERENT: KnownField<Object> = KnownField::new(REFERENCE, "referent");
 static NEXT: KnownField<Object> = KnownField::new(REFERENCE, "next");
-static DISCOVERED: KnownField<Object> = KnownField::new(REFERENCE, "discovered");
+/// `Reference.discovered`, which links the references that wait for the Reference Handler thread.
+pub static DISCOVERED: KnownField<Object> = KnownField::new(REFERENCE, "discovered");
 static SOFT_REFERENCE_CLASS: KnownClass = KnownClass::new(SOFT_REFERENCE);
 static TIMESTAMP: KnownField<i64> = KnownField::new(SOFT_REFERENCE, "timestamp");
 static CLOCK: KnownField<i64> = KnownField::new(SOFT_REFERENCE, "clock");

@@ -77,7 +77,21 @@ impl Stopped<'_> {
     }
 }
 
-/// The record is that of a stopped thread.
+impl Cx {
+    /// Reports the calling thread's frames with their references, innermost first, until `visit` breaks.
+    pub fn walk_stack_with_roots(&self, mut visit: impl FnMut(Frame, &[FrameRoot<'_>]) -> ControlFlow<()>) {
+        let _ = self.records().try_for_each(|record| {
+            let mut flow = ControlFlow::Continue(());
+            // SAFETY: a record is valid while it is on the chain.
+            walk_with_roots(self, unsafe { &*record }, &mut |frame, roots| {
+                flow = if flow.is_continue() { visit(frame, roots) } else { flow };
+            });
+            flow
+        });
+    }
+}
+
+/// The record is the calling thread's, or a stopped one's.
 fn walk_with_roots(cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[FrameRoot<'_>])) {
     if record.kind == FrameKind::Compiled {
         return vm().expect_compiler().walk_with_roots(cx, record, visit);

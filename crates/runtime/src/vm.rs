@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use heap::Heap;
 use options::{CommandLine, Flags};
 
+use crate::exceptions::Coroner;
 use crate::loading::{self, BootSource, CoreClasses};
 use crate::logging::{self, Log};
 use crate::metaspace::Metaspace;
@@ -24,6 +25,8 @@ pub struct Services {
     pub natives: &'static dyn Natives,
     /// Compiles hot methods, unless it is turned off.
     pub compiler: Option<&'static dyn Compiler>,
+    /// Explains memory that has run out.
+    pub coroner: &'static dyn Coroner,
 }
 
 /// Why the VM cannot start.
@@ -66,6 +69,8 @@ pub struct Vm {
     pub natives: &'static dyn Natives,
     /// Compiles hot methods, unless it is turned off.
     pub compiler: Option<&'static dyn Compiler>,
+    /// Explains memory that has run out.
+    pub coroner: &'static dyn Coroner,
     /// When the VM started, by the calendar.
     pub start_time: SystemTime,
     started: Instant,
@@ -89,7 +94,7 @@ impl Vm {
         command_line: &'static CommandLine,
         services: Services,
     ) -> Result<&'static mut Cx, StartError> {
-        let Services { engine, natives, compiler } = services;
+        let Services { engine, natives, compiler, coroner } = services;
         let flags = &command_line.flags;
         let vm = Self {
             command_line,
@@ -103,6 +108,7 @@ impl Vm {
             engine,
             natives,
             compiler,
+            coroner,
             mirrors: MirrorTable::new()?,
             threads: ThreadList::default(),
             core_classes: OnceLock::new(),

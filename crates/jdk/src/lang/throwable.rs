@@ -1,6 +1,6 @@
 //! `java.lang.Throwable` and `java.lang.NullPointerException`.
 
-use runtime::exceptions::backtrace;
+use runtime::exceptions::{backtrace, kinds};
 use runtime::{Cx, Handle, Result, vm};
 
 use crate::builtin::natives;
@@ -15,6 +15,9 @@ natives! {
 }
 
 fn fill_in_stack_trace(cx: &mut Cx, this: Handle) -> Result<Handle> {
+    if kinds::OutOfMemoryError.loaded() == Some(cx.get(this).class()) {
+        inspect::autopsy::constructing_out_of_memory_error(cx);
+    }
     backtrace::fill_in(cx, this).map(|()| this)
 }
 

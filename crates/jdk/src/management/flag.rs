@@ -21,13 +21,14 @@ static NEW_FLAG: KnownMethod = KnownMethod::new(
     "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V",
 );
 
-// Only switches are writeable, so the other setters are never called.
+// Only switches and texts are writeable, so the other setters are never called.
 natives! {
     "com/sun/management/internal/Flag" {
         "initialize()V" => nothing,
         "getInternalFlagCount()I" => |_: &mut Cx| readings().len() as i32,
         "getFlags([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I" => fill,
         "setBooleanValue(Ljava/lang/String;Z)V" => set_switch,
+        "setStringValue(Ljava/lang/String;Ljava/lang/String;)V" => set_text,
     }
 }
 
@@ -37,6 +38,7 @@ fn to_java(cx: &mut Cx, reading: &Reading) -> Result<Handle> {
         Value::Switch(on) => boxes::wrap(cx, on.into(), BasicType::Boolean),
         Value::Integer(number) => boxes::wrap(cx, (number as i64).into(), BasicType::Long),
         Value::Decimal(number) => boxes::wrap(cx, number.into(), BasicType::Double),
+        Value::Text(text) => cx.new_string(text).map(Some),
     }?;
     let origin = ORIGIN_CLASS.initialized(cx)?.mirror(cx).get_ref(match reading.origin {
         Origin::Default => &DEFAULT,
@@ -67,5 +69,14 @@ fn set_switch(cx: &mut Cx, name: Handle, on: bool) -> Result<()> {
         return throw!(cx, IllegalArgumentException, "VM Option \"{name}\" is not writeable");
     };
     toggle.turn(on);
+    Ok(())
+}
+
+fn set_text(cx: &mut Cx, name: Handle, value: Handle) -> Result<()> {
+    let name = cx.get(name).to_rust_string();
+    let Some(text) = Flags::find(&name).and_then(|flag| flag.text(vm().flags)) else {
+        return throw!(cx, IllegalArgumentException, "VM Option \"{name}\" is not writeable");
+    };
+    text.set(&cx.get(value).to_rust_string());
     Ok(())
 }

@@ -6,7 +6,8 @@ use std::ffi::c_void;
 use std::ptr;
 use std::time::Duration;
 
-use os::Account;
+use inspect::accounts::native_blocks;
+use os::{Account, Headroom};
 use runtime::{Cx, Result, collection, throw, vm};
 
 use super::unsafe_access::Unrooted;
@@ -14,6 +15,8 @@ use crate::builtin::{Unused, natives};
 
 /// The pauses double from a millisecond, to half a second in all.
 const CLEANER_WAITS: u32 = 9;
+
+static HEADROOM: Headroom = Headroom::new();
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -53,17 +56,24 @@ fn reallocate(cx: &mut Cx, _: Unused, address: i64, size: i64) -> Result<i64> {
     // SAFETY: the address is zero or that of a live block, and the size is not zero.
     unsafe {
         let old_size = libc::malloc_usable_size(block_at(address));
-        reserve(cx, (size as usize).saturating_sub(old_size))?;
+        let growth = (size as usize).saturating_sub(old_size);
+        reserve(cx, growth)?;
+        if !HEADROOM.allows(Account::Direct.bytes(), growth) {
+            return Ok(0);
+        }
+        native_blocks::freed(address as usize);
         let block = libc::realloc(block_at(address), size as usize);
         if !block.is_null() {
             Account::Direct.charge(libc::malloc_usable_size(block));
             Account::Direct.credit(old_size);
+            native_blocks::allocated(cx, block.addr(), size as usize);
         }
         Ok(block.expose_provenance() as i64)
     }
 }
 
 fn free(_: &mut Cx, _: Unused, address: i64) {
+    native_blocks::freed(address as usize);
     // SAFETY: the address is that of a live block.
     unsafe {
         Account::Direct.credit(libc::malloc_usable_size(block_at(address)));

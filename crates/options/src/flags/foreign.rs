@@ -193,8 +193,8 @@ const LISTS: &[(Reason, Kind, &str)] = &[
     (
         Reason::NotImplemented,
         Kind::Text,
-        "AllocateHeapAt DumpLoadedClassList ErrorFile HeapDumpPath LogClassLoadingCauseFor LogFile
-        NativeMemoryTracking OnError OnOutOfMemoryError PerfDataSaveFile StartFlightRecording TraceJVMTI",
+        "AllocateHeapAt DumpLoadedClassList ErrorFile LogClassLoadingCauseFor LogFile
+        NativeMemoryTracking OnError PerfDataSaveFile StartFlightRecording TraceJVMTI",
     ),
     (
         Reason::Obsolete("Metaspace has replaced the permanent generation; use MetaspaceSize"),

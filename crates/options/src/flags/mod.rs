@@ -11,7 +11,7 @@ use foreign::Reason;
 pub use reading::{Origin, Reading};
 pub use row::Flag;
 pub use table::Flags;
-pub use value::{Kind, Toggle, Value};
+pub use value::{Kind, Text, Toggle, Value};
 
 /// How alike, by Dice's coefficient, a name must be to be offered for a misspelt one.
 const SUGGESTION_THRESHOLD: f64 = 0.7;
@@ -70,7 +70,7 @@ impl Flags {
     pub fn apply(&mut self, text: &str) -> Result<Applied, FlagError> {
         let setting = Setting::split(text);
         if let Some(flag) = Self::find(setting.name) {
-            let value = setting.value(flag.kind)?.ok_or_else(|| setting.malformed())?;
+            let value = setting.value(flag.kind)?;
             setting.check_range(flag, value)?;
             (flag.write)(self, value);
             return Ok(Applied::Set(flag));
@@ -106,20 +106,20 @@ impl<'a> Setting<'a> {
         Self { sign, text, name, written_value }
     }
 
-    /// Checks the spelling against `kind`. A text, which no row has, yields no value.
-    fn value(&self, kind: Kind) -> Result<Option<Value>, FlagError> {
+    /// Checks the spelling against `kind`.
+    fn value(&self, kind: Kind) -> Result<Value, FlagError> {
         match (kind, self.sign, self.written_value) {
-            (Kind::Switch, Some(on), None) => Ok(Some(Value::Switch(on))),
+            (Kind::Switch, Some(on), None) => Ok(Value::Switch(on)),
             (Kind::Switch, None, _) => Err(FlagError::MissingSign { setting: self.text.into() }),
             (Kind::Switch, Some(_), Some(_)) => Err(self.malformed()),
             (_, Some(_), _) => Err(FlagError::UnexpectedSign { setting: self.text.into() }),
-            (Kind::Integer, None, Some(text)) => value::parse_integer(text)
-                .map(|number| Some(Value::Integer(number)))
-                .ok_or_else(|| self.malformed()),
-            (Kind::Decimal, None, Some(text)) => {
-                text.parse().map(|number| Some(Value::Decimal(number))).map_err(|_| self.malformed())
+            (Kind::Integer, None, Some(text)) => {
+                value::parse_integer(text).map(Value::Integer).ok_or_else(|| self.malformed())
             }
-            (Kind::Text, None, _) => Ok(None),
+            (Kind::Decimal, None, Some(text)) => {
+                text.parse().map(Value::Decimal).map_err(|_| self.malformed())
+            }
+            (Kind::Text, None, text) => Ok(Value::Text(String::leak(text.unwrap_or_default().into()))),
             (Kind::Integer | Kind::Decimal, None, _) => Err(self.malformed()),
         }
     }
@@ -175,6 +175,7 @@ mod tests {
                 Value::Switch(true) => (format!("-{}", flag.name), Value::Switch(false)),
                 Value::Switch(false) => (format!("+{}", flag.name), Value::Switch(true)),
                 Value::Decimal(_) => (format!("{}=12.5", flag.name), Value::Decimal(12.5)),
+                Value::Text(_) => (format!("{}=a=b", flag.name), Value::Text("a=b")),
                 Value::Integer(_) => {
                     (format!("{}={}", flag.name, flag.range.end()), Value::Integer(*flag.range.end()))
                 }

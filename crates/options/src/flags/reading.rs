@@ -52,16 +52,25 @@ impl CommandLine {
 
     fn reading(&self, flag: &Flag, chosen: Option<usize>) -> Reading {
         let (value, toggle) = (flag.value(&self.flags), flag.toggle(&self.flags));
+        let text = flag.text(&self.flags);
         let (value, origin) = match chosen {
             Some(size) if matches!(value, Value::Integer(asked) if asked == 0 || asked > size as i128) => {
                 (Value::Integer(size as i128), Origin::Ergonomic)
             }
             _ if toggle.is_some_and(|toggle| toggle.was_turned()) => (value, Origin::Management),
+            _ if text.is_some_and(|text| text.changed().is_some()) => (value, Origin::Management),
             _ if self.sets(flag) => (value, Origin::CommandLine),
             _ => (value, Origin::Default),
         };
         let &Flag { name, diagnostic: is_diagnostic, type_name, .. } = flag;
-        Reading { name, value, origin, is_writeable: toggle.is_some(), is_diagnostic, type_name }
+        Reading {
+            name,
+            value,
+            origin,
+            is_writeable: toggle.is_some() || text.is_some(),
+            is_diagnostic,
+            type_name,
+        }
     }
 
     /// Whether an option has set the flag, if only to its default.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Flags, Kind, Toggle, Value};
+use super::{Flags, Kind, Text, Toggle, Value};
 
 /// What is known about one flag, for parsing, help and management.
 #[derive(Debug)]
@@ -20,6 +20,7 @@ pub struct Flag {
     pub(super) read: fn(&Flags) -> Value,
     pub(super) write: fn(&mut Flags, Value),
     pub(super) toggle: fn(&Flags) -> Option<&Toggle>,
+    pub(super) text: fn(&Flags) -> Option<&Text>,
 }
 
 impl Flag {
@@ -36,6 +37,11 @@ impl Flag {
     /// The flag's field in `flags`, if it may be changed while the VM runs.
     pub fn toggle<'a>(&self, flags: &'a Flags) -> Option<&'a Toggle> {
         (self.toggle)(flags)
+    }
+
+    /// Likewise, for a text.
+    pub fn text<'a>(&self, flags: &'a Flags) -> Option<&'a Text> {
+        (self.text)(flags)
     }
 }
 
@@ -85,6 +91,7 @@ macro_rules! flags {
             read: |flags| first!($(flags.$field / $unit,)? flags.$field).to_value(),
             write: |flags, value| flags.$field = <$type>::from_value(value) $(* $unit)?,
             toggle: |flags| flags.$field.as_toggle(),
+            text: |flags| flags.$field.as_text(),
         },)*];
     };
 }

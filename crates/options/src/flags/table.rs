@@ -1,10 +1,10 @@
 //! The flag table. A row gives a flag its field, default, range, help text and management view.
 //!
 //! A row reads `Name as field: type = default`, then optionally `, in range`, `, times unit` (the
-//! field holds the written value times the unit) and `, diagnostic`. A flag of type [`Toggle`] can also be
-//! set through `HotSpotDiagnosticMXBean`.
+//! field holds the written value times the unit) and `, diagnostic`. A flag of type [`Toggle`] or [`Text`]
+//! can also be set through `HotSpotDiagnosticMXBean`.
 
-use super::value::{KIB, MIB, Toggle};
+use super::value::{KIB, MIB, Text, Toggle};
 
 flags! {
     /// Largest size of the Java heap in bytes (-Xmx); 0 chooses by the machine's memory.
@@ -37,10 +37,19 @@ flags! {
     SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
     /// Make System.gc() do nothing.
     DisableExplicitGC as disable_explicit_gc: bool = false;
-    /// End with status 3 instead of throwing the VM's first OutOfMemoryError.
+
+    /// Explain an uncaught OutOfMemoryError or StackOverflowError on stderr.
+    Autopsy as autopsy: bool = true;
+    /// Explain an OutOfMemoryError that the program catches, too.
+    AutopsyOfCaughtErrors as autopsy_of_caught_errors: Toggle = Toggle::new(false);
+    /// End with status 3 instead of throwing the first OutOfMemoryError.
     ExitOnOutOfMemoryError as exit_on_out_of_memory_error: bool = false;
-    /// Warn at the first OutOfMemoryError that Tenure cannot write a heap dump yet.
+    /// Write a heap dump at the first OutOfMemoryError.
     HeapDumpOnOutOfMemoryError as heap_dump_on_out_of_memory_error: Toggle = Toggle::new(false);
+    /// The file or directory for that dump, with %p for the process id; if not given, ./java_pid%p.hprof.
+    HeapDumpPath as heap_dump_path: Text = Text::default();
+    /// Shell commands to run at the first OutOfMemoryError, with ; between them and %p for the process id.
+    OnOutOfMemoryError as on_out_of_memory_error: &'static str = "";
 
     /// Stack size of a Java thread (-Xss): KiB on the command line, bytes in the VM.
     ThreadStackSize as thread_stack_size: usize = MIB, in 0..=MIB, times KIB;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{PoisonError, RwLock};
 
 pub(crate) const KIB: usize = 1 << 10;
 pub(crate) const MIB: usize = 1 << 20;
@@ -30,6 +31,8 @@ pub enum Value {
     Integer(i128),
     /// Of a [`Kind::Decimal`].
     Decimal(f64),
+    /// Of a [`Kind::Text`].
+    Text(&'static str),
 }
 
 impl Value {
@@ -48,6 +51,7 @@ impl fmt::Display for Value {
             Self::Switch(on) => on.fmt(f),
             Self::Integer(number) => number.fmt(f),
             Self::Decimal(number) => write!(f, "{number:.6}"),
+            Self::Text(text) => text.fmt(f),
         }
     }
 }
@@ -65,6 +69,10 @@ pub(super) trait FlagType {
     fn from_value(value: Value) -> Self;
 
     fn as_toggle(&self) -> Option<&Toggle> {
+        None
+    }
+
+    fn as_text(&self) -> Option<&Text> {
         None
     }
 }
@@ -139,6 +147,75 @@ impl FlagType for Toggle {
     }
 
     fn as_toggle(&self) -> Option<&Toggle> {
+        Some(self)
+    }
+}
+
+impl FlagType for &'static str {
+    const NAME: &'static str = "ccstr";
+    const KIND: Kind = Kind::Text;
+    const RANGE: RangeInclusive<i128> = i128::MIN..=i128::MAX;
+
+    fn to_value(&self) -> Value {
+        Value::Text(self)
+    }
+
+    fn from_value(value: Value) -> Self {
+        let Value::Text(text) = value else { unreachable!("{value} is no text") };
+        text
+    }
+}
+
+/// A text that may be changed while the VM runs, as a [`Toggle`] may.
+#[derive(Debug, Default)]
+pub struct Text {
+    first: &'static str,
+    changed: RwLock<Option<&'static str>>,
+}
+
+impl Text {
+    /// The text.
+    pub fn get(&self) -> &'static str {
+        self.changed().unwrap_or(self.first)
+    }
+
+    /// Changes it. The old text stays in memory, for those who have read it.
+    pub fn set(&self, text: &str) {
+        *self.changed.write().unwrap_or_else(PoisonError::into_inner) = Some(String::leak(text.into()));
+    }
+
+    /// What it has been [set](Self::set) to since the command line was read.
+    pub fn changed(&self) -> Option<&'static str> {
+        *self.changed.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Clone for Text {
+    fn clone(&self) -> Self {
+        Self::from_value(self.to_value())
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl FlagType for Text {
+    const NAME: &str = <&str>::NAME;
+    const KIND: Kind = <&str>::KIND;
+    const RANGE: RangeInclusive<i128> = <&str>::RANGE;
+
+    fn to_value(&self) -> Value {
+        self.get().to_value()
+    }
+
+    fn from_value(value: Value) -> Self {
+        Self { first: <&str>::from_value(value), ..Self::default() }
+    }
+
+    fn as_text(&self) -> Option<&Text> {
         Some(self)
     }
 }

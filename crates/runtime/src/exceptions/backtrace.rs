@@ -79,14 +79,18 @@ pub fn origin(throwable: Raw<'_>) -> Option<Frame> {
     frames(throwable.get_ref(&BACKTRACE).filter(|&backtrace| words(backtrace).last() == Some(&0))?).next()
 }
 
-/// A throwable with its frames and causes, written without running Java code.
-pub fn describe(throwable: Raw<'_>) -> String {
+/// The throwable, then its cause, and so on.
+pub fn causes(throwable: Raw<'_>) -> impl Iterator<Item = Raw<'_>> {
     /// Causes may form a cycle.
     const MOST_CAUSES: usize = 16;
-    let causes =
-        std::iter::successors(Some(throwable), |&last| last.get_ref(&CAUSE).filter(|&cause| cause != last));
+    std::iter::successors(Some(throwable), |&last| last.get_ref(&CAUSE).filter(|&cause| cause != last))
+        .take(MOST_CAUSES)
+}
+
+/// A throwable with its frames and causes, written without running Java code.
+pub fn describe(throwable: Raw<'_>) -> String {
     let mut text = String::new();
-    for throwable in causes.take(MOST_CAUSES) {
+    for throwable in causes(throwable) {
         let prefix = if text.is_empty() { "" } else { "Caused by: " };
         let message = throwable.get_ref(&MESSAGE).map(|message| format!(": {}", message.to_rust_string()));
         let _ = writeln!(text, "{prefix}{}{}", throwable.class(), message.unwrap_or_default());

@@ -1,10 +1,9 @@
 //! The errors that must be thrown when there is no stack or no heap left to run a constructor with.
 
 use std::cell::Cell;
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
 
-use super::{MESSAGE, Result, Thrown, backtrace, kinds};
-use crate::logging::{self, Stream};
+use super::{Area, MESSAGE, Result, Shortage, Thrown, backtrace, kinds};
 use crate::{Cx, Global, Handle, KnownClass, vm};
 
 /// What is thrown when not even an error without a stack trace can be allocated.
@@ -39,24 +38,18 @@ fn with_trace(cx: &mut Cx, kind: &KnownClass, message: Option<&str>) -> Result<H
 #[cold]
 pub fn stack_overflow(cx: &mut Cx) -> Thrown {
     assert!(LAST_RESORT.get().is_some(), "the stack is too small to start the VM");
+    vm().coroner.stack_overflow(cx);
     cx.throw_made(|cx| with_trace(cx, &kinds::StackOverflowError, None))
 }
 
-/// `OutOfMemoryError`.
+/// `OutOfMemoryError`, for want of `request` bytes.
 #[cold]
-pub fn out_of_memory(cx: &mut Cx, message: &str) -> Thrown {
+pub fn out_of_memory(cx: &mut Cx, area: Area, request: usize, message: &str) -> Thrown {
     let last_resort = LAST_RESORT.get().expect("the heap is too small to start the VM");
     if MAKING_ERROR.replace(true) {
         return cx.throw(last_resort.get(cx));
     }
-    if vm().flags.heap_dump_on_out_of_memory_error.get() {
-        static WARNED: Once = Once::new();
-        WARNED.call_once(|| logging::warn(format_args!("{message}: heap dumps are not implemented yet")));
-    }
-    if vm().flags.exit_on_out_of_memory_error {
-        Stream::Stderr.print(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}\n"));
-        cx.blocking(|| std::process::exit(3));
-    }
+    vm().coroner.out_of_memory(cx, &Shortage { area, request, message });
     let thrown = cx.throw_made(|cx| with_trace(cx, &kinds::OutOfMemoryError, Some(message)));
     MAKING_ERROR.set(false);
     thrown

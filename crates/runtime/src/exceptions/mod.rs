@@ -1,10 +1,12 @@
 //! Exceptions. In Rust one is `Err(Thrown)`, and the object waits in the thread.
 
 pub mod backtrace;
+mod coroner;
 mod errors;
 pub mod kinds;
 mod runtime_checks;
 
+pub use coroner::{Area, Coroner, Shortage};
 pub(crate) use errors::preallocate;
 pub use errors::{out_of_memory, stack_overflow};
 pub use runtime_checks::*;

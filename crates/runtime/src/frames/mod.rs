@@ -175,7 +175,7 @@ impl Stopped<'_> {
 
 /// These are for the calling thread, or for one that is stopped.
 impl Thread {
-    fn records(&self) -> impl Iterator<Item = *mut FrameRecord> {
+    pub(crate) fn records(&self) -> impl Iterator<Item = *mut FrameRecord> {
         let present = |record: *mut FrameRecord| (!record.is_null()).then_some(record);
         std::iter::successors(present(self.top_frame.get()), move |&record| {
             // SAFETY: a record is valid while it is on the chain.

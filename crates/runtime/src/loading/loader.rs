@@ -96,7 +96,8 @@ impl Loader {
         self.read(|state| state.permanent)
     }
 
-    pub(crate) fn arena(self) -> ArenaId {
+    /// Where its classes live, but for the hidden ones that have an arena to themselves.
+    pub fn arena(self) -> ArenaId {
         self.read(|state| state.arena)
     }
 

@@ -107,6 +107,11 @@ impl ArenaId {
     /// The boot loader is the first to take an arena.
     pub(crate) const BOOT: Self = Self(0);
 
+    /// The bytes of its chunks.
+    pub fn size(self) -> usize {
+        vm().metaspace.arenas.get(self.0).lock().chunks.iter().map(Range::len).sum()
+    }
+
     /// The address of `size` zero bytes.
     pub fn allocate(self, size: usize, align: usize) -> u32 {
         let metaspace = &vm().metaspace;

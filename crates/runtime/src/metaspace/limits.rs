@@ -8,9 +8,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use options::Flags;
-use os::KIB;
 use os::layout::METASPACE;
+use os::{Headroom, KIB};
 
+use crate::exceptions::Area;
 use crate::{Cx, Result, collection, exceptions, vm};
 
 /// No class is defined past this much metadata. The rest of the range is for the classes that exist to run.
@@ -20,6 +21,7 @@ const LEAST_ROOM: usize = 256 * KIB;
 
 /// Zero until the first full collection.
 static MOVED_MARK: AtomicUsize = AtomicUsize::new(0);
+static HEADROOM: Headroom = Headroom::new();
 
 /// The bytes of metadata at which the next collection starts.
 pub fn high_water_mark() -> usize {
@@ -37,16 +39,21 @@ fn next_mark(mark: usize, used: usize, flags: &Flags) -> usize {
     mark.min(leaving_free(flags.max_metaspace_free_ratio)).max(lowest)
 }
 
-/// Collects if a class of `size` bytes would pass the mark or the limit, and throws if it still passes the limit.
-/// The JDK's own classes are never refused for the limit's sake, since reporting the error needs some.
+/// Collects if a class of `size` bytes would pass the mark or a limit, the flag's or the system's, and throws if it
+/// still passes a limit. The JDK's own classes are never refused for that, since reporting the error needs some.
 pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result<()> {
     let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
     let metaspace = &vm().metaspace;
     let passes = |bound: usize| !is_boot_class && metaspace.used() + size > bound;
-    let is_full = || passes(limit) || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE;
+    let is_refused = || !is_boot_class && !HEADROOM.allows(metaspace.used(), size);
+    let is_full = || {
+        passes(limit)
+            || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE
+            || is_refused()
+    };
     collection::collect_if(cx, || passes(high_water_mark()) || is_full(), false, "Metadata GC Threshold");
     collection::collect_if(cx, is_full, true, "Metadata GC Clear Soft References");
-    if is_full() { Err(exceptions::out_of_memory(cx, "Metaspace")) } else { Ok(()) }
+    if is_full() { Err(exceptions::out_of_memory(cx, Area::Metaspace, size, "Metaspace")) } else { Ok(()) }
 }
 
 #[cfg(test)]

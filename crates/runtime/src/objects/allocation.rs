@@ -6,6 +6,7 @@ use classfile::BasicType;
 use heap::{ObjectRef, Tlab};
 
 use super::Primitive;
+use crate::exceptions::Area;
 use crate::observation::{self, Event};
 use crate::{
     Class, Cx, Handle, KnownClass, KnownMethod, Raw, Result, args, collection, exceptions, throw, vm,
@@ -76,7 +77,7 @@ impl Cx {
             return Ok(address);
         }
         collection::allocate(self, size, generation)
-            .ok_or_else(|| exceptions::out_of_memory(self, "Java heap space"))
+            .ok_or_else(|| exceptions::out_of_memory(self, Area::Heap, size, "Java heap space"))
     }
 
     /// An object of `size` bytes. If it is a mirror, it must be given its size before the next safepoint.
@@ -118,10 +119,15 @@ impl Cx {
         generation: Generation,
     ) -> Result<Handle> {
         assert!(class.is_array());
-        if length > MAX_ARRAY_LENGTH {
-            return Err(exceptions::out_of_memory(self, "Requested array size exceeds VM limit"));
-        }
         let size = heap::array_size(class.shape.element_shift(), length);
+        if length > MAX_ARRAY_LENGTH {
+            return Err(exceptions::out_of_memory(
+                self,
+                Area::Array,
+                size,
+                "Requested array size exceeds VM limit",
+            ));
+        }
         let address = self.allocate(size, generation)?;
         // SAFETY: the memory is fresh, and has the size of the array.
         Ok(self

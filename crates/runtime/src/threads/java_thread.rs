@@ -105,7 +105,7 @@ pub fn set_priority(thread: Raw<'_>, priority: i32) {
 }
 
 /// The stack size given to the thread's constructor; zero asks for the default.
-pub(super) fn stack_size(thread: Raw<'_>) -> usize {
+pub fn stack_size(thread: Raw<'_>) -> usize {
     STACK_SIZE.locate(thread).map_or(0, |(holder, field)| holder.get(field).max(0) as usize)
 }
 

@@ -3,10 +3,11 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use os::futex;
+use os::{Headroom, futex};
 
 use super::java_thread::{self, Status};
 use super::{Cx, Thread, stack};
+use crate::exceptions::{Area, Shortage};
 use crate::logging::Stream;
 use crate::registry::Registry;
 use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
@@ -14,6 +15,7 @@ use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
 static RECORDS: Registry<Thread> = Registry::new();
 /// How many live threads keep the VM from exiting.
 static NON_DAEMONS: AtomicU32 = AtomicU32::new(0);
+static HEADROOM: Headroom = Headroom::new();
 
 static RUN: KnownMethod = KnownMethod::new("java/lang/Thread", "run", "()V");
 static EXIT: KnownMethod = KnownMethod::new("java/lang/Thread", "exit", "()V");
@@ -106,9 +108,11 @@ fn stop_counting(cx: &Cx, thread: Handle) {
 
 /// A builder for a system thread with room for a Java stack of `size`; zero asks for `-Xss`.
 pub fn system_thread(name: &str, size: usize, flags: &options::Flags) -> std::thread::Builder {
-    let size = if size == 0 { flags.thread_stack_size } else { size };
-    let builder = std::thread::Builder::new().name(name.replace('\0', " "));
-    builder.stack_size(stack::system_size(size.max(SMALLEST_STACK)))
+    std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(system_stack_size(size, flags))
+}
+
+fn system_stack_size(size: usize, flags: &options::Flags) -> usize {
+    stack::system_size(if size == 0 { flags.thread_stack_size } else { size }.max(SMALLEST_STACK))
 }
 
 /// `Thread.start`: calls the thread's `run` method on a new system thread.
@@ -128,7 +132,12 @@ pub fn start_with(
     java_thread::set_native(object, Some(native));
     come_alive(cx, native, thread);
     let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), vm().flags);
+    let size = system_stack_size(java_thread::stack_size(object), vm().flags);
     let spawned = cx.blocking(|| {
+        // Stacks are charged only once their threads run, but ids are handed out from 1 as threads start.
+        if !HEADROOM.allows(size.saturating_mul(native.id() as usize - 1), size) {
+            return Err(std::io::ErrorKind::OutOfMemory.into());
+        }
         builder.spawn(move || {
             let cx = begin(native);
             let thread = cx.root(cx.java_thread().expect("the starter set it"));
@@ -144,11 +153,10 @@ pub fn start_with(
         statistics::threads::count_end(native, cx.get(thread));
         stop_counting(cx, thread);
         cx.blocking(|| delist(native));
-        return throw!(
-            cx,
-            OutOfMemoryError,
-            "unable to create native thread: possibly out of memory or process/resource limits reached"
-        );
+        let message =
+            "unable to create native thread: possibly out of memory or process/resource limits reached";
+        vm().coroner.out_of_memory(cx, &Shortage { area: Area::Threads, request: size, message });
+        return throw!(cx, OutOfMemoryError, "{message}");
     }
     Ok(())
 }
@@ -160,14 +168,8 @@ pub fn end(cx: &mut Cx) {
         cx.take_exception();
         let _ = cx.throw_failed_access::<()>();
     }
-    if let Some(uncaught) = cx.take_exception()
-        && DISPATCH_UNCAUGHT.call(cx, args![thread, uncaught]).is_err()
-    {
-        let class = cx.take_exception().map(|second| cx.get(second).class().to_string()).unwrap_or_default();
-        let name = java_thread::name(cx.get(thread));
-        Stream::Stderr.print(format_args!(
-            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
-        ));
+    if let Some(uncaught) = cx.take_exception() {
+        dispatch_uncaught(cx, thread, uncaught);
     }
     if EXIT.call(cx, args![thread]).is_err() {
         cx.take_exception();
@@ -180,6 +182,18 @@ pub fn end(cx: &mut Cx) {
     });
     stop_counting(cx, thread);
     cx.java_thread.set(0);
+}
+
+fn dispatch_uncaught(cx: &mut Cx, thread: Handle, exception: Handle) {
+    vm().coroner.uncaught(cx, cx.get(exception));
+    if DISPATCH_UNCAUGHT.call(cx, args![thread, exception]).is_err() {
+        let class = cx.take_exception().map(|second| cx.get(second).class().to_string()).unwrap_or_default();
+        let name = java_thread::name(cx.get(thread));
+        Stream::Stderr.print(format_args!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
+        ));
+    }
+    vm().coroner.uncaught_handled(cx);
 }
 
 /// Waits until only daemon threads are alive.
