@@ -2,6 +2,7 @@
 
 mod crash;
 mod embedding;
+mod explain;
 mod make_jdk;
 
 use std::process::ExitCode;
@@ -16,6 +17,9 @@ static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
 
 /// Carries out this process's command line.
 pub fn main() -> ExitCode {
+    if let Some(exit) = explain::if_asked() {
+        return exit.report();
+    }
     let command_line: &CommandLine = match CommandLine::from_process() {
         Ok(command_line) => Box::leak(Box::new(command_line)),
         Err(exit) => return exit.report(),

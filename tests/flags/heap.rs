@@ -109,20 +109,6 @@ fn disable_explicit_gc() {
 }
 
 #[test]
-fn exit_on_out_of_memory_error() {
-    let run = PROGRAMS.run("-Xmx16m -XX:+ExitOnOutOfMemoryError Exhaust heap");
-    assert_eq!((run.status.code(), &*run.stdout), (Some(3), ""));
-    assert_eq!(run.stderr, "Terminating due to java.lang.OutOfMemoryError: Java heap space\n");
-}
-
-#[test]
-fn heap_dump_on_out_of_memory_error() {
-    let warnings = |option| PROGRAMS.run(&format!("-Xmx16m {option} Exhaust heap")).stderr;
-    assert!(warnings("-XX:+HeapDumpOnOutOfMemoryError").contains("Java heap space: heap dumps are not"));
-    assert_eq!(warnings(""), "");
-}
-
-#[test]
 fn stress_gc_every() {
     let minor = |options| figure(&format!("-Xmn40m {options} Collect"), "minor");
     assert_eq!(minor(""), 0);

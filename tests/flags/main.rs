@@ -7,6 +7,7 @@ mod compiler;
 mod heap;
 mod machine;
 mod native_memory;
+mod out_of_memory;
 mod reports;
 mod start_scripts;
 #[path = "../support/mod.rs"]

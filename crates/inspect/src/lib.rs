@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod attach;
 pub mod autopsy;
 pub mod commands;
+pub mod explain;
 pub mod histogram;
 pub mod holders;
 pub mod hprof;

@@ -34,6 +34,7 @@ or 25. It takes the options of `java`.
   --version                 print the version; --show-version goes on to run
   --list-modules            list the modules; -d <module> describes one
   --dry-run                 load the main class without running it
+  --explain <pid> [--json]  say where a running process's memory is, and what holds it
   --make-jdk <directory>    make a JDK whose `java`, `javac` and so on are Tenure
   --help                    print this; --help-extra prints the other options
 

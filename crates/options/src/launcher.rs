@@ -93,6 +93,9 @@ impl Parser {
 
         match name {
             "--jdk" => self.jdk = Some(value("a JDK directory")?),
+            "--explain" => {
+                return Err(Exit::launcher("--explain must be the first option, with a process id after it"));
+            }
             "--make-jdk" => self.query = Some(Action::MakeJdk(value("a directory")?.into())),
             "--class-path" if attached.is_some() => self.set_class_path(attached.unwrap_or_default()),
             "-cp" | "-classpath" | "--class-path" => self.set_class_path(&value("class path specification")?),

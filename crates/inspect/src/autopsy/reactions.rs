@@ -1,10 +1,14 @@
 //! What HotSpot's flags ask for at the first `OutOfMemoryError`, caught or not: a dump, commands, or the end.
 
+use std::path::PathBuf;
 use std::process::{self, Command};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use runtime::logging::Stream;
 use runtime::{Cx, vm};
+
+use crate::hprof;
 
 /// The status of `-XX:+ExitOnOutOfMemoryError`.
 const EXIT_STATUS: i32 = 3;
@@ -37,8 +41,20 @@ pub(super) fn react(cx: &mut Cx, message: &str, autopsy: impl FnOnce(&mut Cx) ->
     }
 }
 
-fn dump_heap(_cx: &mut Cx, message: &str) {
-    runtime::logging::warn(format_args!("{message}: heap dumps are not implemented yet"));
+fn dump_heap(cx: &mut Cx, message: &str) {
+    let gzip_level = vm().flags.heap_dump_gzip_level;
+    let mut path = PathBuf::from(expand(vm().flags.heap_dump_path.get()));
+    if path.as_os_str().is_empty() || path.is_dir() {
+        path.push(expand(if gzip_level == 0 { "java_pid%p.hprof" } else { "java_pid%p.hprof.gz" }));
+    }
+    let (name, started) = (path.display(), Instant::now());
+    Stream::Stderr.print(format_args!("java.lang.OutOfMemoryError: {message}\nDumping heap to {name} ...\n"));
+    Stream::Stderr.print(match hprof::dump(cx, &path, hprof::Options { gzip_level, ..Default::default() }) {
+        Ok(bytes) => {
+            format!("Heap dump file created [{bytes} bytes in {:.3} secs]\n", started.elapsed().as_secs_f64())
+        }
+        Err(error) => format!("Unable to create {name}: {error}\n"),
+    });
 }
 
 /// `%p` is the process's id, and `%%` a percent sign.

@@ -24,7 +24,7 @@ pub(super) static COMMANDS: &[Command] = &[
         access: Access::Control,
         parameters: &[
             Parameter::required("name", "the flag's name"),
-            Parameter::required("value", "true or 1, false or 0"),
+            Parameter::required("value", "true or 1, false or 0, or a text"),
         ],
         run: set,
     },
@@ -42,6 +42,10 @@ fn reading(name: &str) -> Result<Reading, Failure> {
 
 fn set(_: &mut Cx, arguments: &Arguments) -> Result<String, Failure> {
     let name = reading(arguments.required("name"))?.name;
+    if let Some(text) = Flags::find(name).and_then(|flag| flag.text(vm().flags)) {
+        text.set(arguments.required("value"));
+        return Ok(String::new());
+    }
     let Some(toggle) = Flags::find(name).and_then(|flag| flag.toggle(vm().flags)) else {
         return refuse!("flag '{name}' cannot be changed");
     };

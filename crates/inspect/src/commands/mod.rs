@@ -24,6 +24,7 @@ use runtime::{Cx, Thrown};
 
 static TABLE: &[&[Command]] = &[
     agent::COMMANDS,
+    crate::explain::COMMANDS,
     flags::COMMANDS,
     gc::COMMANDS,
     help::COMMANDS,

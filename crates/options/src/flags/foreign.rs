@@ -186,7 +186,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
     (
         Reason::NotImplemented,
         Kind::Integer,
-        "ErgoHeapSizeLimit FullGCHeapDumpLimit HeapDumpGzipLevel InitialRAMFraction MaxRAMFraction
+        "ErgoHeapSizeLimit FullGCHeapDumpLimit InitialRAMFraction MaxRAMFraction
         MinRAMFraction MinTLABSize ObjectAlignmentInBytes",
     ),
     (Reason::NotImplemented, Kind::Decimal, "SelfDestructTimer"),

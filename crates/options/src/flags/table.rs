@@ -48,6 +48,8 @@ flags! {
     HeapDumpOnOutOfMemoryError as heap_dump_on_out_of_memory_error: Toggle = Toggle::new(false);
     /// The file or directory for that dump, with %p for the process id; if not given, ./java_pid%p.hprof.
     HeapDumpPath as heap_dump_path: Text = Text::default();
+    /// The level of gzip for that dump; 0 leaves it as it is.
+    HeapDumpGzipLevel as heap_dump_gzip_level: u32 = 0, in 0..=9;
     /// Shell commands to run at the first OutOfMemoryError, with ; between them and %p for the process id.
     OnOutOfMemoryError as on_out_of_memory_error: &'static str = "";
 
