@@ -24,6 +24,12 @@ fn show_code_details_in_exception_messages() {
 }
 
 #[test]
+fn show_hidden_frames() {
+    assert_eq!(PROGRAMS.stdout("HiddenFrame"), "main");
+    assert_eq!(PROGRAMS.stdout("-XX:+ShowHiddenFrames HiddenFrame"), "applyAsInt");
+}
+
+#[test]
 fn reduce_signal_usage() {
     assert_eq!(PROGRAMS.stdout("HandleSignal"), "handled\n");
     assert_eq!(PROGRAMS.stdout("-XX:+ReduceSignalUsage HandleSignal"), "left alone\n");

@@ -2,7 +2,7 @@
 
 use super::error::{malformed, require};
 use super::names::Syntax;
-use super::{Parser, Result, skip};
+use super::{ATTRIBUTE_NAME, FormatError, Parser, Place, Result, skip};
 use crate::Attribute::{self, *};
 use crate::FieldType;
 use crate::body::pool::tag;
@@ -33,12 +33,13 @@ impl<'a> Parser<'a> {
 
         if !self.strict {
             for _ in 0..reader.u16()? {
-                self.expect(reader.attribute()?.0, tag::UTF8, "attribute name")?;
+                self.expect(reader.attribute()?.0, tag::UTF8, ATTRIBUTE_NAME)?;
             }
             return Ok(());
         }
         let (mut variables, mut generic_variables) = (Vec::new(), Vec::new());
-        self.attributes(reader, CODE_ATTRIBUTES, |parser, attribute, contents| match attribute {
+        let place = Place { known: CODE_ATTRIBUTES, owner: "" };
+        self.attributes(reader, place, |parser, attribute, contents| match attribute {
             LineNumberTable => {
                 require!(contents.table()?.all(|[bci, _line]| bci < length), "Invalid pc in LineNumberTable");
                 Ok(())
@@ -65,8 +66,12 @@ impl<'a> Parser<'a> {
         for [start, length, name, descriptor, slot] in rows {
             require!(start < code_length, "Invalid pc {start} in {table:?}");
             require!(length <= code_length - start, "Invalid length {length} in {table:?}");
-            self.expect(name, tag::UTF8, "local variable name")?;
-            self.expect(descriptor, tag::UTF8, "local variable type")?;
+            self.expect(name, tag::UTF8, "Name index # of a local variable has bad constant type")?;
+            self.expect(
+                descriptor,
+                tag::UTF8,
+                "Signature index # of a local variable has bad constant type",
+            )?;
             let mut slots = 1;
             if table == LocalVariableTable {
                 self.check_field_signature(name, descriptor)?;
@@ -92,14 +97,15 @@ impl<'a> Parser<'a> {
             keys.sort_unstable();
             if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
                 return Err(malformed!(
-                    "Duplicated {table:?} attribute entry '{}'",
+                    "Duplicated {table:?} attribute entry for '{}'",
                     self.pool.utf8(pair[0][2])
                 ));
             }
         }
         match generic.iter().find(|key| erased.binary_search(key).is_err()) {
             Some(key) => {
-                Err(malformed!("LVTT entry for '{}' does not match any LVT entry", self.pool.utf8(key[2])))
+                let entry = format_args!("LVTT entry for '{}' in class file ", self.pool.utf8(key[2]));
+                Err(FormatError::around(entry, " does not match any LVT entry"))
             }
             None => Ok(()),
         }

@@ -44,6 +44,17 @@ impl FormatError {
         Self::new(FormatErrorKind::Malformed, before_name, after_name)
     }
 
+    /// A `ClassFormatError` for a pool index, which takes the place of `#` in `complaint`.
+    #[cold]
+    pub(super) fn bad_index(complaint: &str, index: u16) -> Self {
+        Self::around(format_args!("{} in class file ", complaint.replace('#', &index.to_string())), "")
+    }
+
+    /// Whether the bytes ran out, which is the one error that names no class.
+    pub(super) fn is_truncation(&self) -> bool {
+        self.0.after_name.is_none()
+    }
+
     /// Which Java error to throw.
     pub fn kind(&self) -> FormatErrorKind {
         self.0.kind

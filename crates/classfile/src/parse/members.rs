@@ -1,7 +1,7 @@
 //! Fields and methods (JVMS 4.5, 4.6).
 
 use super::error::{malformed, require};
-use super::{Parser, Result, annotations, skip};
+use super::{Parser, Place, Result, annotations, skip};
 use crate::Attribute::{self, *};
 use crate::body::layout::MemberEntry;
 use crate::body::pool::tag;
@@ -68,8 +68,11 @@ impl<'a> Parser<'a> {
         for _ in 0..count {
             let (flags, offset) = (reader.u16()?, reader.position());
             let (name, descriptor) = (reader.u16()?, reader.u16()?);
-            self.expect(name, tag::UTF8, "member name")?;
-            self.expect(descriptor, tag::UTF8, "member descriptor")?;
+            require!(self.pool.tag(name) == tag::UTF8, "Invalid constant pool index {name} for {sort} name");
+            require!(
+                self.pool.tag(descriptor) == tag::UTF8,
+                "Invalid constant pool index {descriptor} for {sort} signature"
+            );
             let entry = read(self, Declaration { flags, name, descriptor, offset }, reader)?;
             self.members.push(entry);
             if self.strict {
@@ -90,7 +93,8 @@ impl<'a> Parser<'a> {
         let mut entry =
             MemberEntry { offset: field.offset, payload: 0, flags: flags.bits(), vm_annotations: 0 };
         // An instance field's `ConstantValue` is ignored.
-        let place = &FIELD_ATTRIBUTES[usize::from(!flags.is_static())..];
+        let place =
+            Place { known: &FIELD_ATTRIBUTES[usize::from(!flags.is_static())..], owner: " for field" };
         self.attributes(reader, place, |parser, attribute, contents| {
             match attribute {
                 ConstantValue => {
@@ -122,8 +126,13 @@ impl<'a> Parser<'a> {
     }
 
     fn method(&mut self, method: Declaration, reader: &mut Reader<'a>) -> Result<MemberEntry> {
+        let name = self.pool.utf8(method.name);
+        let flags = self.method_modifiers(method.flags, name)?;
+        require!(
+            !(self.flags.is_interface() && name == "<init>"),
+            "Interface cannot have a method named <init>"
+        );
         self.check_method_signature(method.name, method.descriptor)?;
-        let flags = self.method_modifiers(method.flags, self.pool.utf8(method.name))?;
         let mut argument_slots = 0;
         if self.strict {
             let declared = MethodDescriptor(&self.pool.utf8(method.descriptor)).argument_slots();
@@ -133,13 +142,14 @@ impl<'a> Parser<'a> {
         let needs_code = !flags.is_native() && !flags.is_abstract();
         let mut entry =
             MemberEntry { offset: method.offset, payload: 0, flags: flags.bits(), vm_annotations: 0 };
-        self.attributes(reader, METHOD_ATTRIBUTES, |parser, attribute, contents| match attribute {
+        let place = Place { known: METHOD_ATTRIBUTES, owner: " for method" };
+        self.attributes(reader, place, |parser, attribute, contents| match attribute {
             Code => {
                 require!(needs_code, "Code attribute in native or abstract methods");
                 entry.payload = contents.position();
                 parser.code(contents, argument_slots)
             }
-            Exceptions => parser.class_list(contents, "thrown exception"),
+            Exceptions => parser.class_list(contents, "Exception name has bad type at constant pool #"),
             MethodParameters => {
                 let count = usize::from(contents.u8()?);
                 contents.bytes(4 * count)?;

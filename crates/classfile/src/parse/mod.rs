@@ -16,8 +16,8 @@ mod pool;
 
 use std::hash::Hash;
 
-use error::require;
 pub use error::{FormatError, FormatErrorKind};
+use error::{malformed, require};
 use rustc_hash::FxHashSet;
 
 use crate::body::layout::{Header, MemberEntry};
@@ -29,6 +29,7 @@ type Result<T = ()> = std::result::Result<T, FormatError>;
 
 const MAGIC: u32 = 0xCAFE_BABE;
 const PREVIEW_MINOR: u16 = 0xFFFF;
+const ATTRIBUTE_NAME: &str = "Attribute name has bad constant pool index #";
 
 /// What the VM accepts, and how much it checks.
 #[derive(Clone, Copy, Debug)]
@@ -233,23 +234,23 @@ impl<'a> Parser<'a> {
             self.plain_class(index, "interface")?;
         }
         if let Some(name) = self.duplicate(interfaces.map(|[index]| self.pool.class_name(index))) {
-            return Err(error::malformed!("Duplicate interface name \"{name}\""));
+            return Err(malformed!("Duplicate interface name \"{name}\""));
         }
         Ok(())
     }
 
     /// The name of the class, not an array type, that `index` must be.
     fn plain_class(&self, index: u16, role: &str) -> Result<Utf8<'a>> {
-        self.expect(index, tag::CLASS, role)?;
+        require!(self.pool.tag(index) == tag::CLASS, "Invalid {role} index {index}");
         let name = self.pool.class_name(index);
         require!(!name.starts_with(b"["), "Bad {role} name");
         Ok(name)
     }
 
+    /// Checks the tag of a pool entry. In `complaint`, `#` stands for the index.
     #[inline]
-    fn expect(&self, index: u16, tag: u8, role: &str) -> Result {
-        require!(self.pool.tag(index) == tag, "Invalid {role} index {index}");
-        Ok(())
+    fn expect(&self, index: u16, tag: u8, complaint: &str) -> Result {
+        if self.pool.tag(index) == tag { Ok(()) } else { Err(FormatError::bad_index(complaint, index)) }
     }
 
     /// An item that repeats, unless the class is trusted.
@@ -268,32 +269,65 @@ impl<'a> Parser<'a> {
     fn attributes(
         &mut self,
         reader: &mut Reader<'a>,
-        place: &[Attribute],
+        place: Place,
         mut visit: impl FnMut(&mut Self, Attribute, &mut Reader<'a>) -> Result,
     ) -> Result {
         use Attribute::*;
         let mut seen = 0u32;
         for _ in 0..reader.u16()? {
             let (name, mut contents) = reader.attribute()?;
-            self.expect(name, tag::UTF8, "attribute name")?;
+            self.expect(name, tag::UTF8, ATTRIBUTE_NAME)?;
             let recognized = Attribute::recognize(&self.pool.utf8(name), self.major);
-            let Some(attribute) = recognized.filter(|attribute| place.contains(attribute)) else { continue };
+            let Some(attribute) = recognized.filter(|attribute| place.known.contains(attribute)) else {
+                continue;
+            };
             let may_repeat = matches!(
                 attribute,
                 LineNumberTable | LocalVariableTable | LocalVariableTypeTable | Synthetic | Deprecated
             );
-            require!(may_repeat || seen & 1 << attribute as u32 == 0, "Multiple '{attribute:?}' attributes");
+            require!(
+                may_repeat || seen & 1 << attribute as u32 == 0,
+                "Multiple {attribute:?} attributes{}",
+                place.owner
+            );
             seen |= 1 << attribute as u32;
             let length = contents.rest().len();
-            match attribute {
-                Synthetic | Deprecated => {}
-                Signature | SourceFile => self.expect(contents.u16()?, tag::UTF8, "attribute text")?,
-                _ => visit(self, attribute, &mut contents)?,
+            let read = match attribute {
+                Synthetic | Deprecated => Ok(()),
+                Signature | SourceFile => self.text_attribute(&mut contents),
+                _ => visit(self, attribute, &mut contents),
+            };
+            match read {
+                Ok(()) if contents.rest().is_empty() => {}
+                // These two hold attributes of their own, and which of them is cut short is not known.
+                Err(error) if !error.is_truncation() || matches!(attribute, Code | Record) => {
+                    return Err(error);
+                }
+                _ if attribute == BootstrapMethods => {
+                    return Err(malformed!("Bad length on BootstrapMethods"));
+                }
+                _ => return Err(malformed!("Wrong {attribute:?} attribute length {length}")),
             }
-            require!(contents.rest().is_empty(), "Wrong {attribute:?} attribute length {length}");
         }
         Ok(())
     }
+
+    fn text_attribute(&self, contents: &mut Reader) -> Result {
+        self.expect(
+            contents.u16()?,
+            tag::UTF8,
+            "Invalid constant pool index # in an attribute that names a text",
+        )
+    }
+}
+
+/// Something that has attributes.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The attributes that mean something there.
+    known: &'static [Attribute],
+    /// How an error names it, unless it is the class.
+    owner: &'static str,
 }
 
 /// Accepts the rest of an attribute unread.

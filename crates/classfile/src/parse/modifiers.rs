@@ -74,7 +74,6 @@ impl Parser<'_> {
         }
         let is_constructor = name == "<init>";
         let legal = if self.flags.is_interface() {
-            require!(!is_constructor, "Interface cannot have a method named <init>");
             self.suits_interface_method(flags)
         } else {
             let not_for_constructors =

@@ -105,9 +105,19 @@ impl Parser<'_> {
 
     #[cold]
     fn illegal_signature(&self, member: &str, name: u16, descriptor: u16) -> FormatError {
+        if names_a_bad_class(&self.pool.utf8(descriptor)) {
+            return malformed!("Class name is empty or contains illegal character in descriptor");
+        }
         FormatError::around(
             format_args!("{member} \"{}\" in class ", self.pool.utf8(name)),
             format_args!(" has illegal signature \"{}\"", self.pool.utf8(descriptor)),
         )
     }
+}
+
+/// Whether a descriptor has something between an `L` and its `;` that is no class name.
+fn names_a_bad_class(descriptor: &[u8]) -> bool {
+    descriptor.split_inclusive(|&byte| byte == b';').filter_map(|part| part.strip_suffix(b";")).any(|part| {
+        part.iter().position(|&byte| byte == b'L').is_some_and(|start| !is_class_name(&part[start + 1..]))
+    })
 }

@@ -36,7 +36,7 @@ pub(super) fn index(reader: &mut Reader, major: u16, strict: bool) -> Result<Vec
             tag::METHOD_HANDLE => (3, 51),
             tag::METHOD_TYPE => (2, 51),
             tag::INVOKE_DYNAMIC => (4, 51),
-            tag::MODULE | tag::PACKAGE => (2, 53),
+            tag::MODULE | tag::PACKAGE if major >= 53 => (2, 53),
             tag::DYNAMIC => (4, 55),
             _ => return Err(malformed!("Unknown constant tag {tag}")),
         };
@@ -68,24 +68,24 @@ impl Parser<'_> {
 
     #[inline]
     fn check_indices(&mut self, index: u16) -> Result {
-        const ROLE: &str = "constant pool";
+        const COMPLAINT: &str = "Invalid constant pool index #";
         let (first, second) = match self.pool.tag(index) {
             tag::CLASS | tag::STRING | tag::METHOD_TYPE => {
-                return self.expect(self.pool.single(index), tag::UTF8, ROLE);
+                return self.expect(self.pool.single(index), tag::UTF8, COMPLAINT);
             }
             tag::METHOD_HANDLE => return self.check_method_handle(index),
             tag::DYNAMIC | tag::INVOKE_DYNAMIC => {
                 let (bootstrap, name_and_type) = self.pool.pair(index);
                 self.bootstraps_needed = self.bootstraps_needed.max(usize::from(bootstrap) + 1);
-                return self.expect(name_and_type, tag::NAME_AND_TYPE, ROLE);
+                return self.expect(name_and_type, tag::NAME_AND_TYPE, COMPLAINT);
             }
             tag::FIELD..=tag::INTERFACE_METHOD => (tag::CLASS, tag::NAME_AND_TYPE),
             tag::NAME_AND_TYPE => (tag::UTF8, tag::UTF8),
             _ => return Ok(()),
         };
         let operands = self.pool.pair(index);
-        self.expect(operands.0, first, ROLE)?;
-        self.expect(operands.1, second, ROLE)
+        self.expect(operands.0, first, COMPLAINT)?;
+        self.expect(operands.1, second, COMPLAINT)
     }
 
     fn check_method_handle(&self, index: u16) -> Result {

@@ -74,7 +74,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
 
     /// Whether `name` is the class being verified, or its direct superclass.
     fn is_this_or_super(&self, name: Utf8) -> bool {
-        name == self.this.name || self.body.super_name().is_some_and(|super_name| super_name == name)
+        name == self.body.name() || self.body.super_name().is_some_and(|super_name| super_name == name)
     }
 
     /// `invokespecial` may name this class, a superclass or a direct superinterface.

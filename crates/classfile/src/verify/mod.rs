@@ -39,6 +39,12 @@ pub trait Hierarchy<'a> {
     /// The body of a class.
     fn body(&self, class: Self::Class) -> Body<'a>;
 
+    /// The name that means `class` and no other. A hidden class's is not the one in its class file: a descriptor
+    /// with that name means an ordinary class.
+    fn name(&self, class: Self::Class) -> &'a [u8] {
+        self.body(class).name().bytes()
+    }
+
     /// The direct superclass; `None` for `java/lang/Object`.
     fn superclass(&self, class: Self::Class) -> Option<Self::Class>;
 
@@ -85,11 +91,11 @@ fn verify_methods<'a, 'h, H: Hierarchy<'a>>(
     let mut methods = body.methods().filter_map(|method| Some((method, method.code()?))).peekable();
     let Some(&(method, code)) = methods.peek() else { return Ok(()) };
     let mut verifier = Verifier {
+        this: Reference::named(hierarchy.name(class)),
         hierarchy,
         class,
         body,
         pool: body.pool(),
-        this: Reference::named(body.name().bytes()),
         method,
         code,
         bci: 0,
@@ -150,7 +156,14 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
     }
 
     fn locate(&self, problem: impl Display) -> String {
-        format!("{problem}\nException Details:\n  Location:\n    {} @{}\n", self.method_name(), self.bci)
+        let instruction =
+            self.is_start(self.bci).then(|| format!(": {}", self.mnemonic())).unwrap_or_default();
+        let (method, bci) = (self.method_name(), self.bci);
+        format!("{problem}\nException Details:\n  Location:\n    {method} @{bci}{instruction}\n")
+    }
+
+    fn mnemonic(&self) -> &'static str {
+        crate::bytecode::mnemonic(self.code.bytes(), self.bci)
     }
 
     fn method_name(&self) -> String {

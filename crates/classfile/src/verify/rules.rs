@@ -38,7 +38,8 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
     }
 
     pub(super) fn class_type(&self, index: u16) -> Reference<'a> {
-        Reference::named(self.pool.class_name(index).bytes())
+        let name = self.pool.class_name(index);
+        if name == self.body.name() { self.this } else { Reference::named(name.bytes()) }
     }
 
     /// Applies the instruction at `self.bci`, and tells whether it may have changed the locals.
@@ -248,7 +249,12 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
 
     fn exit(&mut self, frame: &mut Frame<'a>, kind: Option<Kind>) -> Result<(), H::Error> {
         let declared = self.method.method_type().return_type();
-        self.require(kind == declared.kind(), "Wrong return type in function")?;
+        let problem = match (kind, declared.kind()) {
+            (Some(_), None) => "Method does not expect a return value",
+            (None, _) => "Method expects a return value",
+            _ => "Bad return type",
+        };
+        self.require(kind == declared.kind(), problem)?;
         self.require(!frame.this_uninitialized, "Constructor must call super() or this() before return")?;
         if kind.is_some() {
             self.pop(frame, Type::of(declared))?;

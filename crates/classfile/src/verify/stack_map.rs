@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::types::{Reference, Type};
+use super::types::Type;
 use super::{Hierarchy, Verifier};
 use crate::bytecode::{Instruction, decode};
 use crate::reader::{Reader, Truncated};
@@ -106,8 +106,9 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
             5 => Type::Null,
             6 => Type::UninitializedThis,
             7 => {
-                let name = self.pool.try_class_name(reader.u16()?).ok_or(BadTable("bad class index"))?;
-                Type::Reference(Reference::named(name.bytes()))
+                let index = reader.u16()?;
+                self.pool.try_class_name(index).ok_or(BadTable("bad class index"))?;
+                Type::Reference(self.class_type(index))
             }
             8 => {
                 let bci = reader.u16()?.into();

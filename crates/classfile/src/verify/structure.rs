@@ -1,6 +1,6 @@
 //! The static constraints on code (JVMS 4.9.1): boundaries, targets, local indices and pool operands.
 
-use super::{Hierarchy, Result, Verifier};
+use super::{Hierarchy, Result, STACK_MAP_VERSION, Verifier};
 use crate::body::pool::tag;
 use crate::bytecode::{Instruction, InvokeKind, try_decode};
 use crate::descriptor::MAX_DIMENSIONS;
@@ -74,7 +74,12 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
             }
             New(index) => self.require(self.dimensions(index)? == 0, "Illegal new instruction"),
             NewReferenceArray(index) => {
-                self.require(self.dimensions(index)? < MAX_DIMENSIONS, "Array with too many dimensions")
+                let problem = if self.body.version().major < STACK_MAP_VERSION {
+                    "Array with too many dimensions"
+                } else {
+                    "Illegal anewarray instruction, array has more than 255 dimensions"
+                };
+                self.require(self.dimensions(index)? < MAX_DIMENSIONS, problem)
             }
             NewMultiArray(index, lengths) => {
                 let is_legal = (1..=self.dimensions(index)?).contains(&lengths.into());
@@ -98,7 +103,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
     fn check_constant(&self, index: u16, slots: u16) -> Result<(), H::Error> {
         let fits = self.pool.constant(index).loaded_type().is_some_and(|ty| ty.basic.slots() == slots);
         let is_too_new = self.pool.tag(index) == tag::CLASS && self.body.version().major < 49;
-        self.require(fits && !is_too_new, "Invalid type in ldc")
+        self.require(fits && !is_too_new, BAD_CONSTANT)
     }
 
     fn check_invoke(&self, kind: InvokeKind, index: u16, encoding: &[u8]) -> Result<(), H::Error> {

@@ -82,7 +82,12 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
             return Ok(());
         }
         let reason = format_args!("Type {receiver} is not assignable to {this}");
-        Err(self.reject_because(format_args!("Bad access to protected member {}", member.name), reason))
+        let what = if member.name == "<init>" {
+            "<init> method".into()
+        } else {
+            format!("data in {}", self.mnemonic())
+        };
+        Err(self.reject_because(format_args!("Bad access to protected {what}"), reason))
     }
 
     fn is_protected_elsewhere(&mut self, member: MemberRef<'a>) -> Result<bool, H::Error> {

@@ -34,7 +34,7 @@ fn straight_line_code() {
             ("lconst_0, lconst_0, iconst_0, return", "Operand stack overflow"),
             ("iload 3, return", "Bad local variable type"),
             ("lconst_0, lstore 5, return", "Illegal local variable number"),
-            ("iconst_0, ireturn", "Wrong return type"),
+            ("iconst_0, ireturn", "Method does not expect a return value"),
             ("nop", "Control flow falls through"),
             ("fconst_0, iconst_0, iadd, return", "Bad type on operand stack"),
             ("lconst_0, iconst_0, lshl, dup2, ladd, pop2, return", "ok"),

@@ -180,7 +180,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         PrintCodeCache PrintCodeCacheOnCompilation
         PrintExtendedThreadInfo PrintFlagsInitial PrintFlagsRanges PrintHeapAtSIGBREAK
         PrintInlining PrintSharedArchiveAndExit PrintSharedDictionary PrintTieredEvents PrintVMOptions
-        RegisterFinalizersAtInit SafepointTimeout ShowHiddenFrames StackTraceInThrowable
+        RegisterFinalizersAtInit SafepointTimeout StackTraceInThrowable
         SuppressFatalErrorMessage",
     ),
     (

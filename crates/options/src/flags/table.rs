@@ -95,6 +95,8 @@ flags! {
 
     /// Say in a NullPointerException's message which value was null.
     ShowCodeDetailsInExceptionMessages as show_code_details_in_exception_messages: bool = true;
+    /// Show the frames of lambda forms and hidden classes in an exception's stack trace.
+    ShowHiddenFrames as show_hidden_frames: bool = false;
     /// Verify classes of every loader but the boot loader (-Xverify).
     BytecodeVerificationRemote as bytecode_verification_remote: bool = true;
     /// Verify the boot loader's classes too (-Xverify:all).

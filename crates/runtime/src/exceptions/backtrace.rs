@@ -33,7 +33,7 @@ pub fn fill_in(cx: &mut Cx, throwable: Handle) -> Result<()> {
             }
             making = rest;
         }
-        if method.is_hidden() {
+        if method.is_hidden() && !vm().flags.show_hidden_frames {
             top_is_hidden |= words.is_empty();
             return ControlFlow::Continue(());
         }
@@ -79,6 +79,12 @@ pub fn origin(throwable: Raw<'_>) -> Option<Frame> {
     frames(throwable.get_ref(&BACKTRACE).filter(|&backtrace| words(backtrace).last() == Some(&0))?).next()
 }
 
+/// A throwable's class and message.
+pub fn headline(throwable: Raw<'_>) -> String {
+    let message = throwable.get_ref(&MESSAGE).map(|message| format!(": {}", message.to_rust_string()));
+    format!("{}{}", throwable.class(), message.unwrap_or_default())
+}
+
 /// The throwable, then its cause, and so on.
 pub fn causes(throwable: Raw<'_>) -> impl Iterator<Item = Raw<'_>> {
     /// Causes may form a cycle.
@@ -92,8 +98,7 @@ pub fn describe(throwable: Raw<'_>) -> String {
     let mut text = String::new();
     for throwable in causes(throwable) {
         let prefix = if text.is_empty() { "" } else { "Caused by: " };
-        let message = throwable.get_ref(&MESSAGE).map(|message| format!(": {}", message.to_rust_string()));
-        let _ = writeln!(text, "{prefix}{}{}", throwable.class(), message.unwrap_or_default());
+        let _ = writeln!(text, "{prefix}{}", headline(throwable));
         for frame in throwable.get_ref(&BACKTRACE).into_iter().flat_map(frames) {
             let _ = writeln!(text, "\tat {frame}");
         }

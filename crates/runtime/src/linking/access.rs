@@ -1,11 +1,11 @@
 //! Access control (JVMS 5.4.4).
 
-use classfile::AccessFlags;
+use classfile::{AccessFlags, Body};
 
-use crate::exceptions::kinds;
+use crate::exceptions::{backtrace, kinds};
 use crate::metaspace::ClassTraits;
 use crate::modules::{self, Barrier, module_label};
-use crate::{Class, Cx, Result, throw};
+use crate::{Class, Cx, Result, Thrown, throw};
 
 /// Why `from` may not use `to`, in words that follow "class A cannot access class B".
 pub(super) fn obstacle(cx: &Cx, from: Class, to: Class) -> Option<String> {
@@ -47,7 +47,21 @@ pub fn check_class(cx: &mut Cx, from: Class, to: Class) -> Result<()> {
 pub(crate) fn check_supertype(cx: &mut Cx, class: Class, supertype: Class) -> Result<()> {
     let Some(reason) = obstacle(cx, class, supertype) else { return Ok(()) };
     let relation = if supertype.is_interface() { "superinterface" } else { "superclass" };
-    throw!(cx, IllegalAccessError, "class {class} cannot access its {relation} {supertype} {reason}")
+    if supertype.flags.is_public() {
+        let (check, module) =
+            (if supertype.is_interface() { "check" } else { "access check" }, module_label(class.module));
+        return throw!(
+            cx,
+            IllegalAccessError,
+            "{relation} {check} failed: class {class} (in {module}) cannot access class {supertype} {reason}"
+        );
+    }
+    let modifier = if supertype.flags.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
+    throw!(
+        cx,
+        IllegalAccessError,
+        "class {class} cannot access its {modifier}{relation} {supertype} {reason}"
+    )
 }
 
 /// Whether `from` may use a member of `holder` that it names in `referenced`, leaving nests aside.
@@ -82,7 +96,16 @@ pub(super) fn check_member(
         ""
     };
     let place = modules::whereabouts(cx, from, holder);
-    throw!(cx, IllegalAccessError, "class {from} tried to access {visibility}{} ({place})", member())
+    let modifier = if flags.is_abstract() { "abstract " } else { "" };
+    let mut message = format!("class {from} tried to access {modifier}{visibility}{} ({place})", member());
+    if flags.is_private() {
+        let claims = [from.claimed_host(cx)?, holder.claimed_host(cx)?];
+        let flaws: Vec<String> = claims.into_iter().filter_map(|claim| claim.err()).collect();
+        if !flaws.is_empty() {
+            message += &format!(", ({})", flaws.join(", "));
+        }
+    }
+    throw!(cx, IllegalAccessError, "{message}")
 }
 
 impl Class {
@@ -91,27 +114,31 @@ impl Class {
         if let Some(host) = self.nest_host.load() {
             return Ok(host);
         }
-        let claimed = match self
-            .try_body()
-            .and_then(|body| body.nest_host())
-            .map(|index| self.resolve_class(cx, index))
-        {
-            Some(Err(thrown))
-                if cx.exception().is_some_and(|error| kinds::VirtualMachineError.has_instance(error)) =>
-            {
-                return Err(thrown);
+        Ok(self.nest_host.publish(self.claimed_host(cx)?.unwrap_or(self)))
+    }
+
+    /// The host that the class file names, or why that claim does not hold.
+    fn claimed_host(self, cx: &mut Cx) -> Result<std::result::Result<Class, String>> {
+        let Some(index) = self.try_body().and_then(Body::nest_host) else { return Ok(Ok(self)) };
+        let Ok(host) = self.resolve_class(cx, index) else {
+            if cx.exception().is_some_and(|error| kinds::VirtualMachineError.has_instance(error)) {
+                return Err(Thrown);
             }
-            Some(Err(_)) => cx.take_raw_exception().and(None),
-            Some(Ok(host)) => Some(host),
-            None => None,
+            let error = cx.take_raw_exception().map(backtrace::headline).unwrap_or_default();
+            let host = classfile::mutf8::dotted(self.body().pool().class_name(index).bytes());
+            return Ok(Err(format!("Nest host resolution of {self} with host {host} failed: {error}")));
         };
-        let admits = |host: &Class| {
-            let lists = |body: classfile::Body<'_>| {
-                body.nest_members().any(|i| *body.pool().class_name(i) == *self.name)
-            };
-            host.is_in_package_of(self) && host.try_body().is_some_and(lists)
+        let lists = |body: Body<'_>| body.nest_members().any(|i| *body.pool().class_name(i) == *self.name);
+        let flaw = match host.try_body() {
+            _ if !host.element().is_in_package_of(self) => "types are in different packages",
+            None => "host is not an instance class",
+            Some(body) if !lists(body) => "current type is not listed as a nest member",
+            Some(_) => return Ok(Ok(host)),
         };
-        Ok(self.nest_host.publish(claimed.filter(admits).unwrap_or(self)))
+        let (mine, theirs) = (self.loader.describe(cx), host.loader.describe(cx));
+        Ok(Err(format!(
+            "Type {self} (loader: {mine}) is not a nest member of type {host} (loader: {theirs}): {flaw}"
+        )))
     }
 
     /// Whether the classes may use each other's private members.

@@ -76,7 +76,7 @@ pub fn resolve_call_site(cx: &mut Cx, method: Method, bci: u32, index: u16) -> R
         site
     });
     drop(writer);
-    let entry = class.resolve_once(cx, &site.get().entry, |cx| {
+    let entry = class.resolve_once(cx, index, &site.get().entry, |cx| {
         let dynamic = class.body().pool().dynamic(index);
         link(cx, class, CallKind::Static, |cx, appendix| {
             bootstrap(cx, &LINK_CALL_SITE, class, index, dynamic, Some(appendix))

@@ -27,7 +27,7 @@ impl Class {
     }
 
     fn resolve_class_slowly(self, cx: &mut Cx, index: u16) -> Result<Class> {
-        let entry = self.resolve_once(cx, self.pool_cell(index), |cx| {
+        let entry = self.resolve_once(cx, index, self.pool_cell(index), |cx| {
             let body = self.body();
             let name = body.pool().class_name(index);
             // A hidden class can be named by nothing but its own class file.
@@ -73,7 +73,7 @@ impl Class {
     }
 
     fn resolve_object(self, cx: &mut Cx, index: u16) -> Result<Option<Handle>> {
-        let entry = self.resolve_once(cx, self.pool_cell(index), |cx| {
+        let entry = self.resolve_once(cx, index, self.pool_cell(index), |cx| {
             // Dynamic constants may depend on each other in a circle.
             cx.check_stack()?;
             let object = match self.body().pool().constant(index) {
@@ -109,10 +109,13 @@ impl Class {
     fn method_handle(self, cx: &mut Cx, kind: ReferenceKind, member: u16) -> Result<Option<Handle>> {
         let member = self.body().pool().member_ref(member);
         let holder = self.resolve_class(cx, member.class_index)?;
+        // A missing member is reported before a missing type in its descriptor.
         let ty = if kind.is_field() {
+            members::link_field(cx, None, holder, &member.name, &member.descriptor)?;
             self.resolve_type(cx, FieldType::new(&member.descriptor))?.root(cx)
         } else {
             members::check_holder_kind(cx, holder, member.is_interface)?;
+            members::link_method(cx, None, holder, &member.name, &member.descriptor)?;
             self.method_type(cx, &member.descriptor)?
         };
         let name = cx.intern_text(&member.name)?;

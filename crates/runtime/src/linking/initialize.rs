@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
-use crate::exceptions::backtrace::{BACKTRACE, DEPTH};
-use crate::exceptions::{MESSAGE, kinds};
+use crate::exceptions::backtrace::{BACKTRACE, DEPTH, headline};
+use crate::exceptions::kinds;
 use crate::metaspace::{ClassState, ClassTraits};
 use crate::observation::{self, Event};
 use crate::threads::java_thread;
@@ -126,11 +126,8 @@ impl Class {
 
     /// Retains an error that tells later users what went wrong, without holding on to the exception itself.
     fn record_failure(self, cx: &mut Cx, exception: Handle) -> Result<u32> {
-        let original = cx.get(exception);
-        let detail = original.get_ref(&MESSAGE).map(|message| format!(": {}", message.to_rust_string()));
         let thread = cx.java_thread().map(java_thread::name).unwrap_or_default();
-        let message =
-            format!("Exception {}{} [in thread \"{thread}\"]", original.class(), detail.unwrap_or_default());
+        let message = format!("Exception {} [in thread \"{thread}\"]", headline(cx.get(exception)));
         let (class, message) = (kinds::ExceptionInInitializerError.get(cx)?, cx.new_string(&message)?);
         let record = cx.new_exception(class, Some(message), None)?;
         cx.get(record).set_ref(&BACKTRACE, cx.get(exception).get_ref(&BACKTRACE));

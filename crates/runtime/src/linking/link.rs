@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use classfile::Body;
 use classfile::verify::{Hierarchy, VerifyError, verify};
 
-use super::members::constrain;
+use super::agreement;
 use crate::loading::Loader;
 use crate::metaspace::{ClassState, ClassTraits, Dispatch};
-use crate::{Class, Cx, Method, Result, Thrown, throw, vm};
+use crate::{Class, Cx, Method, Result, Thrown, throw};
 
 impl Class {
     /// Links the class and its supertypes. Threads may do so at once: each reaches the same verdict.
@@ -35,13 +35,7 @@ impl Class {
     }
 
     fn needs_verifying(self) -> bool {
-        let flags = vm().flags;
-        let wanted = if self.loader == Loader::BOOT {
-            flags.bytecode_verification_local
-        } else {
-            flags.bytecode_verification_remote
-        };
-        wanted && !self.traits.contains(ClassTraits::MAGIC_ACCESSOR)
+        self.loader.is_verified() && !self.traits.contains(ClassTraits::MAGIC_ACCESSOR)
     }
 
     fn constrain_overrides(self, cx: &mut Cx) -> Result<()> {
@@ -59,13 +53,10 @@ impl Class {
         let implemented =
             implemented.filter(|method| method.dispatch() == Dispatch::Interface).filter(mentions_others);
         let implemented = implemented.filter_map(|method| Some((method, self.try_select(method)?)));
-        overridden.chain(implemented).filter(|(above, below)| above != below).try_for_each(
-            |(above, below)| {
-                constrain(cx, below.holder, above.holder, &above.descriptor, || {
-                    format!("overriding method '{below}'")
-                })
-            },
-        )
+        overridden
+            .chain(implemented)
+            .filter(|(above, below)| above != below)
+            .try_for_each(|(above, below)| agreement::on_override(cx, self, above, below))
     }
 }
 
@@ -85,6 +76,10 @@ impl Hierarchy<'static> for Loading<'_> {
 
     fn body(&self, class: Class) -> Body<'static> {
         class.body()
+    }
+
+    fn name(&self, class: Class) -> &'static [u8] {
+        class.name.bytes()
     }
 
     fn superclass(&self, class: Class) -> Option<Class> {

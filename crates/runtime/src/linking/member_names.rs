@@ -139,9 +139,7 @@ pub fn resolve(cx: &mut Cx, handle: Handle, caller: Option<Class>) -> Result<()>
     if kind.is_field() {
         let field = members::link_field(cx, None, class, &name, &descriptor)?;
         if let Some(caller) = caller.filter(|_| FieldType::new(&descriptor).basic == BasicType::Reference) {
-            members::constrain(cx, caller, field.holder, &descriptor, || {
-                format!("field \"{}\"", field.name)
-            })?;
+            super::agreement::on_field(cx, caller, field)?;
         }
         let is_write = matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic);
         bind_field(cx, cx.get(handle), field, is_write);
@@ -173,7 +171,12 @@ fn resolve_method(
     if kind != ReferenceKind::InvokeSpecial {
         return Ok(method);
     }
-    Ok(members::select_callee(cx, caller.unwrap_or(class), class, method, CallKind::Special)?.method)
+    let target =
+        members::select_callee(cx, caller.unwrap_or(class), class, method, CallKind::Special)?.method;
+    if target.flags.is_abstract() {
+        return throw!(cx, AbstractMethodError, "'{target}'");
+    }
+    Ok(target)
 }
 
 /// The descriptor of a `Class`, a `MethodType`, or a `String` that already is one.

@@ -4,8 +4,7 @@ use super::pool::{
     CALLER_CHECK, CallKind, Callee, FieldAccess, PUT_IN_CONSTRUCTOR, PoolEntry, RECEIVER_CHECK, VOLATILE,
 };
 use super::rules::{self, FieldMisuse};
-use super::{access, call_sites, handles};
-use crate::loading::constraints;
+use super::{access, agreement, call_sites, handles};
 use crate::{Class, Cx, Field, Method, Result, names, throw};
 
 /// Finds the field that `caller` means by a name in `class`, and checks that it may use it. With no caller,
@@ -23,7 +22,7 @@ pub fn link_field(
     };
     if let Some(caller) = caller {
         access::check_member(cx, caller, class, field.holder, field.flags, || format!("field {field}"))?;
-        constrain(cx, caller, field.holder, descriptor, || format!("field \"{}\"", field.name))?;
+        agreement::on_field(cx, caller, field)?;
     }
     Ok(field)
 }
@@ -50,29 +49,9 @@ pub fn link_method(
         access::check_member(cx, caller, class, method.holder, method.flags, || {
             format!("method '{method}'")
         })?;
-        constrain(cx, caller, method.holder, &method.descriptor, || format!("method '{method}'"))?;
+        agreement::on_call(cx, caller, method)?;
     }
     Ok(polymorphic.and_then(|declaration| handles::intrinsic(declaration, descriptor)).unwrap_or(method))
-}
-
-pub(super) fn constrain(
-    cx: &mut Cx,
-    user: Class,
-    holder: Class,
-    descriptor: &[u8],
-    member: impl FnOnce() -> String,
-) -> Result<()> {
-    constraints::impose(descriptor, user.loader, holder.loader).or_else(|name| {
-        let (name, mine, theirs) = (names::text(name), user.loader.describe(cx), holder.loader.describe(cx));
-        throw!(
-            cx,
-            LinkageError,
-            "loader constraint violation: when resolving {} the class loader {mine} of the current class, {user}, and \
-             the class loader {theirs} for its defining class, {holder}, have different Class objects for the type \
-             {name} used in the signature",
-            member()
-        )
-    })
 }
 
 pub(super) fn check_holder_kind(cx: &mut Cx, class: Class, expects_interface: bool) -> Result<()> {
@@ -174,7 +153,7 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
     };
     check_staticness(cx, method, kind == CallKind::Static)?;
     if polymorphic == Some(method) && kind == CallKind::Virtual {
-        let entry = current.resolve_once(cx, cell, |cx| {
+        let entry = current.resolve_once(cx, index, cell, |cx| {
             call_sites::link_polymorphic(cx, current, method, &member.descriptor)
         })?;
         return Ok(entry.callee(kind).expect("the call is linked"));

@@ -1,6 +1,7 @@
 //! Linking: verification, resolution, selection and initialisation (JVMS 5.4 and 5.5).
 
 pub mod access;
+mod agreement;
 mod call_sites;
 mod constants;
 pub mod foresight;

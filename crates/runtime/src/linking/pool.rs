@@ -6,6 +6,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
+use classfile::{Constant, Utf8};
+
 use crate::exceptions::{CAUSE, MESSAGE, kinds};
 use crate::metaspace::Meta;
 use crate::{Class, Cx, Field, Method, Result, Thrown};
@@ -202,10 +204,11 @@ impl Class {
     }
 
     /// Fills a cell with what `resolve` gives, unless it is full. A `LinkageError` fills it too, and is thrown
-    /// again at each later attempt (JVMS 5.4.3).
+    /// again at each later attempt (JVMS 5.4.3), with the name of the entry at `index` if it had no message.
     pub(super) fn resolve_once(
         self,
         cx: &mut Cx,
+        index: u16,
         cell: &AtomicU64,
         resolve: impl FnOnce(&mut Cx) -> Result<PoolEntry>,
     ) -> Result<PoolEntry> {
@@ -229,7 +232,21 @@ impl Class {
             let first = self.retained(cx, entry.payload()).expect("the error is retained");
             let (class, message) = (first.class(), cx.root_nullable(first.get_ref(&MESSAGE)));
             let cause = cx.root_nullable(first.get_ref(&CAUSE).filter(|&cause| cause != first));
-            Err(cx.throw_made(|cx| cx.new_exception(class, message, cause)))
+            Err(cx.throw_made(|cx| {
+                let name = self.name_of_entry(index).filter(|_| message.is_none());
+                let message =
+                    name.map(|name| cx.new_string_from_modified_utf8(&name)).transpose()?.or(message);
+                cx.new_exception(class, message, cause)
+            }))
         })
+    }
+
+    fn name_of_entry(self, index: u16) -> Option<Utf8<'static>> {
+        let pool = self.body().pool();
+        match pool.constant(index) {
+            Constant::Class(name) | Constant::MethodType(name) => Some(name),
+            Constant::Dynamic(dynamic) => Some(dynamic.name),
+            _ => None,
+        }
     }
 }

@@ -7,6 +7,8 @@ use crate::{Class, Cx, Method, Result, Thrown, names, throw};
 /// Why a class has no method to run for one of an interface.
 pub(super) enum Failure {
     Abstract,
+    /// An interface has a default method, and one below it declares that method abstract again.
+    Reabstracted,
     Conflict(Method, Method),
     Inaccessible(Method),
 }
@@ -74,9 +76,15 @@ impl Class {
     fn search_defaults(self, method: Method) -> std::result::Result<Method, Failure> {
         let candidates = self.maximally_specific(method.hash, &method.name, &method.descriptor);
         let mut defaults = candidates.into_iter().filter(|candidate| !candidate.flags.is_abstract());
+        let has_default = |interface: Class| {
+            interface
+                .declared_like(method)
+                .is_some_and(|found| found.flags.is_public() && !found.flags.is_abstract())
+        };
         match (defaults.next(), defaults.next()) {
             (Some(only), None) => Ok(only),
             (Some(first), Some(second)) => Err(Failure::Conflict(first, second)),
+            (None, _) if self.all_interfaces().any(has_default) => Err(Failure::Reabstracted),
             (None, _) => Err(Failure::Abstract),
         }
     }
@@ -85,7 +93,14 @@ impl Class {
         let name = method.name;
         let (kind, message) = match failure {
             Failure::Abstract => return abstract_method_error(cx, self, method),
-            Failure::Inaccessible(found) => (&kinds::IllegalAccessError, format!("'{found}'")),
+            Failure::Inaccessible(found) => {
+                let signature = names::method_signature(&self.to_string(), &name, &found.descriptor);
+                (&kinds::IllegalAccessError, format!("'{signature}'"))
+            }
+            Failure::Reabstracted => (
+                &kinds::AbstractMethodError,
+                format!("Method {}.{name}{} is abstract", self.name, method.descriptor),
+            ),
             Failure::Conflict(first, second) => (
                 &kinds::IncompatibleClassChangeError,
                 format!(
@@ -128,7 +143,7 @@ pub fn check_special_receiver(cx: &mut Cx, receiver: Class, caller: Class) -> Re
 #[cold]
 pub fn abstract_method_error(cx: &mut Cx, receiver: Class, method: Method) -> Thrown {
     let holder = method.holder;
-    let kind = if holder.is_interface() { "interface" } else { "abstract class" };
+    let kind = holder.kind_in_words();
     let modifier = if method.flags.is_abstract() { "abstract " } else { "" };
     let signature = names::method_signature("", &method.name, &method.descriptor);
     let message = format!(

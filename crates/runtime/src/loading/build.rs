@@ -110,7 +110,7 @@ pub(super) fn instance_class(cx: &mut Cx, blueprint: &Blueprint<'_>, body: Body<
             MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor)
         })
         .collect();
-    let vtable = vtable::plan(cx, blueprint, body.flags(), &mut methods)?;
+    let vtable = vtable::plan(cx, blueprint, body.flags(), body.version().major, &mut methods)?;
 
     let class = blueprint.reserve(vtable.len());
     let Some(layout) = layout::lay_out(blueprint, class, body) else {

@@ -60,9 +60,11 @@ pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
     if is_new {
         return Ok(class);
     }
-    let kind = if class.is_interface() { "interface" } else { "class" };
-    let (loader, place) =
-        (Loader::of(cx.get_nullable(definition.loader)).describe(cx), modules::whereabouts(cx, class, class));
+    let kind = class.kind_in_words();
+    let (loader, place) = (
+        Loader::of(cx.get_nullable(definition.loader)).describe(cx),
+        modules::whereabouts_with_parent(cx, class),
+    );
     throw!(cx, LinkageError, "loader {loader} attempted duplicate {kind} definition for {class}. ({place})")
 }
 
@@ -111,7 +113,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
 fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
     let command_line = vm().command_line;
     let options = ParseOptions {
-        trusted: loader == Loader::BOOT && !command_line.flags.bytecode_verification_local,
+        trusted: !loader.is_verified(),
         max_major_version: (command_line.jdk.release + VERSION_OF_RELEASE_ZERO) as u16,
         preview_enabled: command_line.enable_preview,
     };

@@ -21,6 +21,7 @@ const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoade
 
 static ID: KnownField<u32> = KnownField::new(CLASS_LOADER, "id");
 static PARALLEL_LOCKS: KnownField<Object> = KnownField::new(CLASS_LOADER, "parallelLockMap");
+static PARENT: KnownField<Object> = KnownField::new(CLASS_LOADER, "parent");
 static NAME_AND_ID: KnownField<Object> = KnownField::new(CLASS_LOADER, "nameAndId");
 static LOAD_CLASS: KnownMethod =
     KnownMethod::new(CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
@@ -92,6 +93,16 @@ impl Loader {
         self == Self::BOOT || PLATFORM.get() == Some(&self)
     }
 
+    /// Whether its classes get every format check, and the verifier.
+    pub(crate) fn is_verified(self) -> bool {
+        let flags = vm().flags;
+        if self == Self::BOOT {
+            flags.bytecode_verification_local
+        } else {
+            flags.bytecode_verification_remote
+        }
+    }
+
     pub(crate) fn is_permanent(self) -> bool {
         self.read(|state| state.permanent)
     }
@@ -103,8 +114,11 @@ impl Loader {
 
     /// The loader as error messages name it: `'app'`, or `Loader @1b6d3586`.
     pub fn describe(self, cx: &Cx) -> String {
-        let Some(object) = self.object(cx) else { return "'bootstrap'".into() };
-        object.get_ref(&NAME_AND_ID).map_or_else(|| object.class().to_string(), Raw::to_rust_string)
+        name_and_id(self.object(cx))
+    }
+
+    pub(crate) fn describe_parent(self, cx: &Cx) -> String {
+        name_and_id(self.object(cx).and_then(|object| object.get_ref(&PARENT)))
     }
 
     /// The class that the loader already knows by this internal name, which may be that of an array.
@@ -186,11 +200,13 @@ impl Loader {
         });
         recorded.or_else(|other| {
             let (loader, previous) = (self.describe(cx), other.loader.describe(cx));
+            let (kind, other_kind) = (class.kind_in_words(), other.kind_in_words());
+            let place = crate::modules::whereabouts_with_parent(cx, other);
             throw!(
                 cx,
                 LinkageError,
-                "loader constraint violation: loader {loader} wants to load class {class}. \
-                 A different class with the same name was previously loaded by {previous}."
+                "loader constraint violation: loader {loader} wants to load {kind} {class}. \
+                 A different {other_kind} with the same name was previously loaded by {previous}. ({place})"
             )
         })
     }
@@ -238,4 +254,9 @@ pub(super) fn with_lock<T>(cx: &mut Cx, loader: Option<Handle>, work: impl FnOnc
         Some(loader) => monitors::synchronized(cx, loader, work),
         None => work(cx),
     }
+}
+
+fn name_and_id(loader: Option<Raw<'_>>) -> String {
+    let Some(loader) = loader else { return "'bootstrap'".into() };
+    loader.get_ref(&NAME_AND_ID).map_or_else(|| loader.class().to_string(), Raw::to_rust_string)
 }

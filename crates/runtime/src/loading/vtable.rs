@@ -9,6 +9,9 @@ use super::build::Blueprint;
 use crate::metaspace::MethodLink;
 use crate::{Cx, Method, Result, names, throw};
 
+/// In a class file older than this, a method overrides only what its superclass would run.
+const TRANSITIVE_VERSION: u16 = 51;
+
 /// An entry of a vtable that is being planned.
 #[derive(Clone, Copy)]
 pub(super) enum Entry {
@@ -22,6 +25,7 @@ pub(super) fn plan(
     cx: &mut Cx,
     blueprint: &Blueprint<'_>,
     flags: AccessFlags,
+    version: u16,
     methods: &mut [MethodLink],
 ) -> Result<Vec<Entry>> {
     let candidates = Candidates::new(methods);
@@ -41,8 +45,11 @@ pub(super) fn plan(
     for (slot, current) in inherited.iter().enumerate() {
         let Some(index) = candidates.find(methods, current) else { continue };
         // Overriding is transitive: it is enough to override what any superclass had in this place.
-        let mut earlier = current.holder.ancestry().map_while(|ancestor| ancestor.vtable().get(slot));
-        if earlier.any(|&earlier| can_override(blueprint, earlier)) {
+        let earlier = current.holder.ancestry().map_while(|ancestor| ancestor.vtable().get(slot));
+        if earlier
+            .take(if version < TRANSITIVE_VERSION { 1 } else { usize::MAX })
+            .any(|&earlier| can_override(blueprint, earlier))
+        {
             vtable[slot] = Entry::Own(index);
             // One that is narrower than what it overrides is not overridden along with it.
             if is_package_private(current) || !is_package_private(&methods[index]) {

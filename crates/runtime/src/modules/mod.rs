@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub(crate) use describe::module_label;
 pub use describe::whereabouts;
+pub(crate) use describe::whereabouts_with_parent;
 
 use crate::loading::{self, Loader};
 use crate::objects::mirrors;

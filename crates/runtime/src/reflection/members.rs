@@ -158,7 +158,7 @@ pub fn record_component_object(cx: &mut Cx, record: Class, component: RecordComp
         Some(cx.intern_text(&name)?),
         Some(record.loader.load_type(cx, FieldType::new(&descriptor))?.root(cx)),
         accessor.map(|accessor| method_object(cx, accessor)).transpose()?,
-        generic_signature(cx, &attributes)?,
+        attributes.clone().signature().map(|signature| cx.intern_text(&signature)).transpose()?,
         annotation_bytes(cx, &attributes, Attribute::RuntimeVisibleAnnotations)?,
         annotation_bytes(cx, &attributes, Attribute::RuntimeVisibleTypeAnnotations)?,
     ];
