@@ -72,3 +72,10 @@ fn an_obsolete_flag_gets_one_line_that_names_its_successor() {
         assert!(run.stderr.contains(flag) && run.stderr.contains(successor), "{}", run.stderr);
     }
 }
+
+#[test]
+fn print_warnings() {
+    let warns =
+        |options| PROGRAMS.run(&format!("-XX:PermSize=1m {options} -version")).stderr.contains("warning");
+    assert!(warns("") && !warns("-XX:-PrintWarnings"));
+}

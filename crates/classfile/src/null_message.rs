@@ -10,7 +10,7 @@ use crate::flow::solver::{Analysis, Frame, Solution, Value};
 use crate::flow::stack_effect;
 use crate::{BasicType, Code, Handler, Method, MethodDescriptor, Pool};
 
-/// How many steps of an access path are shown.
+/// How many steps of an access path are shown. An index has as many as the element that it selects.
 const MAX_STEPS: u32 = 5;
 
 /// The message for an exception that the instruction at `bci` of a verified method raised.
@@ -98,20 +98,20 @@ impl Tracer<'_> {
     /// Source text for the value that the instruction at `bci` pushes.
     fn expression(&self, bci: u32, steps: u32) -> Option<String> {
         use Instruction::*;
-        let (pool, steps) = (self.code.pool(), steps.checked_sub(1)?);
-        let operand = |operand| self.expression(self.origin(bci, operand)?, steps);
+        let (pool, further) = (self.code.pool(), steps.checked_sub(1)?);
+        let operand = |operand, steps| self.expression(self.origin(bci, operand)?, steps);
         Some(match decode(self.code.bytes(), bci).0 {
             ConstNull => "null".into(),
             ConstInt(value) => value.to_string(),
             Load(_, local) => self.local_name(bci, local),
             ArrayLoad(BasicType::Int | BasicType::Reference) => {
-                let (array, index) = (operand(0), operand(1));
+                let (array, index) = (operand(0, further), operand(1, steps));
                 format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             GetStatic(index) => member_name(pool, index),
             GetField(index) => {
                 let name = pool.member_ref(index).name;
-                operand(0).map_or_else(|| name.to_string(), |owner| format!("{owner}.{name}"))
+                operand(0, further).map_or_else(|| name.to_string(), |owner| format!("{owner}.{name}"))
             }
             Invoke(_, index) => method_name(pool, index),
             _ => return None,

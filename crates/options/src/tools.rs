@@ -99,6 +99,11 @@ impl Tool {
             }
         }
         java.extend(["--module".into(), self.main.into()]);
+        // By default jshell drives a second VM through a debugger's agent, which Tenure does not load.
+        if self.name == "jshell" && !own.iter().any(|word| word.after("--ex").or(word.after("-ex")).is_some())
+        {
+            java.extend(["--execution".into(), "local".into()]);
+        }
         java.extend(own);
         java
     }

@@ -54,10 +54,11 @@ pub(crate) fn apply(
         b"-XX:-IgnoreUnrecognizedVMOptions" => Some(false),
         _ => None,
     });
-    let mut reader = Reader { line, notices, lenient: lenient == Some(true) };
-    for option in &options {
-        reader.read(option)?;
-    }
+    let mut warnings = String::new();
+    let mut reader = Reader { line, notices: &mut warnings, lenient: lenient == Some(true) };
+    let read = options.iter().try_for_each(|option| reader.read(option));
+    notices.extend(line.flags.print_warnings.then_some(warnings));
+    read?;
     line.logging.settle(&mut line.flags);
     crate::textbook::settle(line);
 
@@ -160,7 +161,7 @@ impl Reader<'_> {
         match key.as_bytes() {
             _ if MODULE_OPTIONS.iter().any(|&(_, property, _)| is_reserved(property)) => {
                 self.warn(format_args!(
-                    "Ignoring option {}: the property is reserved for internal use",
+                    "Ignoring system property option {}: the name is reserved for internal use",
                     shown()
                 ));
             }

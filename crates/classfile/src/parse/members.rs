@@ -1,7 +1,7 @@
 //! Fields and methods (JVMS 4.5, 4.6).
 
 use super::error::{malformed, require};
-use super::{Parser, Place, Result, annotations, skip};
+use super::{FormatError, Parser, Place, Result, annotations, skip};
 use crate::Attribute::{self, *};
 use crate::body::layout::MemberEntry;
 use crate::body::pool::tag;
@@ -128,10 +128,9 @@ impl<'a> Parser<'a> {
     fn method(&mut self, method: Declaration, reader: &mut Reader<'a>) -> Result<MemberEntry> {
         let name = self.pool.utf8(method.name);
         let flags = self.method_modifiers(method.flags, name)?;
-        require!(
-            !(self.flags.is_interface() && name == "<init>"),
-            "Interface cannot have a method named <init>"
-        );
+        if self.flags.is_interface() && name == "<init>" {
+            return Err(FormatError::around("Interface cannot have a method named <init>, class file ", ""));
+        }
         self.check_method_signature(method.name, method.descriptor)?;
         let mut argument_slots = 0;
         if self.strict {

@@ -53,7 +53,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         ParallelRefProcBalancingEnabled ParallelRefProcEnabled PartialPeelAtUnsignedTests PartialPeelLoop
         PerfAllowAtExitRegistration PerfBypassFileSystemCheck
         PreferContainerQuotaForCPUCount PreferInterpreterNativeStubs PreserveAllAnnotations
-        PreserveFramePointer PrintWarnings ProfileExceptionHandlers ProfileInterpreter
+        PreserveFramePointer ProfileExceptionHandlers ProfileInterpreter
         RangeCheckElimination ReassociateInvariants RecordDynamicDumpInfo ReduceBulkZeroing
         ReduceFieldZeroing ReduceInitialCardMarks RelaxAccessControlCheck RequireSharedSpaces ResizePLAB
         RestoreMXCSROnJNICalls RestrictContended RestrictReservedStack RewriteBytecodes

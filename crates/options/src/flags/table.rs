@@ -141,6 +141,8 @@ flags! {
     PrintFlagsFinal as print_flags_final: bool = false;
     /// At start, print the flags that options have set and the sizes that the VM has chosen.
     PrintCommandLineFlags as print_command_line_flags: bool = false;
+    /// Warn of options that are ignored.
+    PrintWarnings as print_warnings: bool = true;
     /// Skip unknown VM options instead of refusing to start.
     IgnoreUnrecognizedVMOptions as ignore_unrecognized_vm_options: bool = false;
 

@@ -1,7 +1,12 @@
 //! Choosing the method that a call runs, by the class of its receiver (JVMS 5.4.6).
 
+use std::ops::ControlFlow;
+
+use classfile::bytecode::{Instruction, decode};
+
 use crate::exceptions::kinds;
-use crate::metaspace::Dispatch;
+use crate::frames::Frame;
+use crate::metaspace::{Dispatch, MethodKind};
 use crate::{Class, Cx, Method, Result, Thrown, names, throw};
 
 /// Why a class has no method to run for one of an interface.
@@ -139,16 +144,32 @@ pub fn check_special_receiver(cx: &mut Cx, receiver: Class, caller: Class) -> Re
     )
 }
 
-/// `AbstractMethodError`.
+/// The `AbstractMethodError` for a call that has selected `method`.
 #[cold]
 pub fn abstract_method_error(cx: &mut Cx, receiver: Class, method: Method) -> Thrown {
-    let holder = method.holder;
-    let kind = holder.kind_in_words();
-    let modifier = if method.flags.is_abstract() { "abstract " } else { "" };
+    let resolved =
+        method_being_called(cx).filter(|resolved| resolved.has_signature_of(&method)).unwrap_or(method);
+    let (holder, kind) = (resolved.holder, resolved.holder.kind_in_words());
+    let modifier = if resolved.flags.is_abstract() { "abstract " } else { "" };
     let signature = names::method_signature("", &method.name, &method.descriptor);
-    let message = format!(
+    let mut message = format!(
         "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
          '{modifier}{signature}' of {kind} {holder}."
     );
+    if resolved != method {
+        message += &format!(" Selected method is 'abstract {method}'.");
+    }
     cx.throw_new(&kinds::AbstractMethodError, Some(&message))
+}
+
+/// The method that the innermost frame's instruction names, if that is a call.
+fn method_being_called(cx: &Cx) -> Option<Method> {
+    let mut top = None;
+    cx.walk_stack(|frame| {
+        top = Some(frame);
+        ControlFlow::Break(())
+    });
+    let Frame { method, bci } = top.filter(|frame| frame.method.kind == MethodKind::Bytecode)?;
+    let (Instruction::Invoke(_, index), _) = decode(method.body().code()?.bytes(), bci) else { return None };
+    method.holder.pool_entry(index).method()
 }

@@ -6,7 +6,7 @@ use classfile::FieldType;
 use hashbrown::HashTable;
 use parking_lot::{Mutex, RwLock};
 
-use super::{boot, constraints};
+use super::{boot, constraints, supertypes};
 use crate::exceptions::kinds;
 use crate::metaspace::{ArenaId, hash_of, spread};
 use crate::objects::retained;
@@ -177,6 +177,7 @@ impl Loader {
         if let known @ Some(_) = self.find_loaded(name) {
             return Ok(known);
         }
+        supertypes::join_other_thread(cx, self, object, name)?;
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let dotted = cx.new_string_from_modified_utf8(&dotted)?;
         let mirror = LOAD_CLASS.call(cx, args![object, dotted])?.object();

@@ -72,10 +72,15 @@ public class LinkageMessages {
                         .method("public abstract clone ()Ljava/lang/Object;", null));
         loader.define(new Assembler("public C", OBJECT, "J").constructor());
         loader.define(new Assembler("abstract q/Abstract"));
-        String call = "new C, dup, invokespecial C <init> ()V, invokeinterface J ";
-        error("abstract again", () -> loader.run(runner("A", "()V", call + "m ()V, return")));
-        error("not public", () -> loader.run(runner("B", "()V", call + "clone ()Ljava/lang/Object;, return")));
+        String call = "new C, dup, invokespecial C <init> ()V, ";
+        error("abstract again", () -> loader.run(runner("A", "()V", call + "invokevirtual C m ()V, return")));
+        error("not public", () -> loader.run(runner("B", "()V", call + "invokeinterface J clone ()Ljava/lang/Object;, return")));
         error("superclass", () -> loader.define(new Assembler("D", "q/Abstract")));
+
+        loader.define(new Assembler("public abstract Middle").constructor().method("public abstract hashCode ()I", null));
+        loader.define(new Assembler("public Last", "Middle").constructor());
+        String hash = "new Last, dup, invokespecial Last <init> ()V, invokevirtual java/lang/Object hashCode ()I";
+        error("selected", () -> loader.run(runner("E", "()I", hash + ", ireturn")));
     }
 
     /** Before version 51, a narrower method in between stops an override. */
