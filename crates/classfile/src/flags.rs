@@ -89,8 +89,6 @@ bitflags::bitflags! {
         const STABLE = 1 << 7;
         /// The method accesses memory that another thread may free.
         const SCOPED = 1 << 8;
-        /// `Thread.currentThread()` changes while the method runs.
-        const CHANGES_CURRENT_THREAD = 1 << 9;
         /// The method may use reserved stack to finish a critical section.
         const RESERVED_STACK_ACCESS = 1 << 10;
         /// The field or class wants cache lines of its own.

@@ -181,6 +181,11 @@ impl Tables {
         values.split_at(values.len() - usize::from(frame.lock_count))
     }
 
+    /// Whether a lock is held at any site.
+    pub fn has_locks(&self) -> bool {
+        self.frames.iter().any(|frame| frame.lock_count != 0)
+    }
+
     /// What a [`Location::Constant`] stands for. It is never an object.
     pub fn constant(&self, index: u16) -> Constant {
         self.constants[usize::from(index)]

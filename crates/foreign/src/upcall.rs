@@ -71,9 +71,8 @@ unsafe extern "C" fn receive(upcall: *const (), registers: &mut Registers, stack
             }
         }
         let entry = handles::entry_of(handle.get(cx)).expect("a method handle has an entry");
-        let Ok(result) = jni::with_exception_aside(cx, |cx| calls::invoke(cx, entry, slots.as_ptr())) else {
-            fail(cx)
-        };
+        let call = |cx: &mut Cx| cx.pinned(|cx| calls::invoke(cx, entry, slots.as_ptr()));
+        let Ok(result) = jni::with_exception_aside(cx, call) else { fail(cx) };
         match results {
             Some(results) => results.for_each(registers, |register, word| *register = buffer[word]),
             None => (registers.integers[0], registers.floats[0]) = (result, f64::from_bits(result)),

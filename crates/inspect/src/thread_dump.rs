@@ -72,10 +72,23 @@ impl<'a> Dump<'a> {
 
     fn stack(&self, f: &mut Formatter<'_>, thread: Raw<'_>) -> fmt::Result {
         let Some(native) = java_thread::native_of(thread) else { return Ok(()) };
+        let Some(mounted) = self.world.carried_by(native) else {
+            return self.frames(f, native, Some(thread));
+        };
+        let id = self.world.owner_of_stack(self.cx, mounted).map_or(0, java_thread::id);
+        writeln!(f, "   Carrying virtual thread #{id}")?;
+        self.frames(f, native, None)?;
+        writeln!(f, "   Mounted virtual thread #{id}")?;
+        self.frames(f, mounted, Some(thread))
+    }
+
+    /// The top frame is followed by what holds up `platform`.
+    fn frames(&self, f: &mut Formatter<'_>, native: &Thread, platform: Option<Raw<'_>>) -> fmt::Result {
         let stack = self.world.dump_stack(self.cx, native, usize::MAX);
         for (depth, &frame) in stack.frames.iter().enumerate() {
             writeln!(f, "\tat {}", with_module(frame))?;
             if depth == 0
+                && let Some(thread) = platform
                 && let Some(obstacle) = self.obstacle(thread)
             {
                 let verb = match Status::of(thread) {

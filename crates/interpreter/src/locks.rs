@@ -51,7 +51,7 @@ unsafe fn acquire(cx: &mut Cx, bits: u32) {
     }
     let height = cx.handles().height();
     let object = cx.root(object);
-    monitors::enter(cx, object);
+    monitors::enter_for_bytecode(cx, object);
     cx.interpreter_locks().push(cx.get(object));
     cx.handles().truncate(height);
 }

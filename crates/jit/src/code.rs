@@ -35,6 +35,12 @@ pub struct Code {
     pub detours: AtomicU32,
     /// Whether calls no longer come here.
     pub is_retired: AtomicBool,
+    /// Whether its frames must not run on.
+    pub is_invalid: AtomicBool,
+    /// How many of its frames are on stacks that no safepoint searches.
+    pub frames_set_aside: AtomicU32,
+    /// Whether any of its frames can hold a lock.
+    pub takes_locks: bool,
     memory: Allocation,
     classes: Box<[Class]>,
     methods: Box<[Method]>,
@@ -96,6 +102,9 @@ impl Code {
             failures: AtomicU32::new(0),
             detours: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),
+            is_invalid: AtomicBool::new(false),
+            frames_set_aside: AtomicU32::new(0),
+            takes_locks: machine.tables.has_locks(),
             memory,
             classes: symbols.classes[..].into(),
             methods: symbols.methods[..].into(),

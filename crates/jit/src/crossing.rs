@@ -87,7 +87,7 @@ unsafe fn call_after(
             slot = slot.add(ty.slots().into());
         });
         let target = choose(cx, &values)?;
-        Ok(cx.call_exact(target, &values)?.to_slot(cx))
+        Ok(cx.pass_call_on(target, &values)?.to_slot(cx))
     })
 }
 
@@ -95,6 +95,12 @@ thread_local! {
     /// The code and slots with which a deoptimised loop goes back into compiled code. It is full only
     /// while the stack is being cut back, during which no safepoint passes.
     static HANDOVER: Cell<Option<(u32, Vec<Slot>)>> = const { Cell::new(None) };
+}
+
+/// It is not inlined, since its caller's stack may have changed thread between two calls.
+#[inline(never)]
+fn swap_handover(next: Option<(u32, Vec<Slot>)>) -> Option<(u32, Vec<Slot>)> {
+    HANDOVER.replace(next)
 }
 
 /// Runs the rest of a method in code that starts at a loop.
@@ -117,7 +123,7 @@ pub unsafe fn enter_loop(cx: &mut Cx, method: Method, entry: u32, slots: *const 
                 space::code_at(entry as usize).and_then(|code| code.job.osr).expect("it starts at a loop");
             std::slice::from_raw_parts(slots, locals + usize::from(osr.locks))
         };
-        HANDOVER.set(Some((entry, slots.to_vec())));
+        swap_handover(Some((entry, slots.to_vec())));
         return Ok(0);
     }
     let mut run = |entry: u32, slots: *const Slot| {
@@ -129,7 +135,7 @@ pub unsafe fn enter_loop(cx: &mut Cx, method: Method, entry: u32, slots: *const 
         unsafe { enter(cx, method, entry, push) }
     };
     let mut outcome = run(entry, slots);
-    while let Some((entry, slots)) = HANDOVER.take() {
+    while let Some((entry, slots)) = swap_handover(None) {
         outcome = run(entry, slots.as_ptr());
     }
     outcome

@@ -202,7 +202,9 @@ fn resume(cx: &mut Cx, activations: &[Activation], outcome: Result<Value>) -> Re
     // SAFETY: the record outlives the inner frames, and their result is fresh.
     let outcome = unsafe {
         cx.push_frame(record);
+        cx.count_unlisted_monitors(outer.locks.len() as i32);
         let result = resume(cx, inner, outcome);
+        cx.count_unlisted_monitors(-(outer.locks.len() as i32));
         cx.pop_frame(record);
         result.map(|slot| Value::from_slot(cx, slot, callee.method.return_type))
     };

@@ -107,7 +107,7 @@ fn serve(
             let array = cx.new_array(operands.class(), operands.int())?;
             frame.write(Slot::ALLOCATION, address_of(cx, array));
         }
-        SiteKind::MonitorEnter => monitors::enter(cx, cx.root(operands.object(cx))),
+        SiteKind::MonitorEnter => monitors::enter_for_bytecode(cx, cx.root(operands.object(cx))),
         kind => unreachable!("{kind:?} is not a safepoint in the runtime"),
     }
     Ok(None)

@@ -131,10 +131,42 @@ pub fn under(record: &FrameRecord) -> impl Iterator<Item = CompiledFrame<'_>> {
     std::iter::successors(at(record.position as *mut Link), move |frame| at(frame.link_to_caller()))
 }
 
-/// Every compiled frame of every thread.
+/// Every compiled frame that has not been [set aside](set_aside).
 pub fn all<'a>(world: &'a Stopped<'_>) -> impl Iterator<Item = CompiledFrame<'a>> {
-    let records = world.threads().iter().flat_map(|thread| world.records(thread));
+    let records = world.stacks().flat_map(|thread| world.records(thread));
     records.filter(|record| record.kind == FrameKind::Compiled).flat_map(under)
+}
+
+/// See [`runtime::Compiler::set_aside`].
+pub fn set_aside(record: &FrameRecord) {
+    under(record).for_each(|frame| _ = frame.code.frames_set_aside.fetch_add(1, Relaxed));
+}
+
+/// See [`runtime::Compiler::take_back`].
+pub fn take_back(record: &FrameRecord) {
+    for frame in under(record) {
+        frame.code.frames_set_aside.fetch_sub(1, Relaxed);
+        if frame.code.is_invalid.load(Relaxed) {
+            frame.invalidate();
+        }
+    }
+}
+
+/// Whether any of a record's frames has locked an object. Most code takes no lock, so its site is not looked up.
+pub fn hold_locks(record: &FrameRecord) -> bool {
+    let mut link = record.position as *mut Link;
+    // SAFETY: as in `under`.
+    unsafe {
+        while let Some(code) = space::code_at((*link).pc) {
+            let frame = code.takes_locks.then(|| CompiledFrame::returned_to(link)).flatten();
+            let has_lock = |inner| !code.tables.slots_and_locks(inner).1.is_empty();
+            if frame.is_some_and(|frame| code.tables.frames(frame.site).any(has_lock)) {
+                return true;
+            }
+            link = (*link).fp as *mut Link;
+        }
+    }
+    false
 }
 
 /// Visits the references in a record's frames, and keeps their code's objects alive.

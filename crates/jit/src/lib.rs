@@ -95,6 +95,18 @@ impl Compiler for Jit {
         }
     }
 
+    fn holds_locks(&self, record: &FrameRecord) -> bool {
+        frames::hold_locks(record)
+    }
+
+    fn set_aside(&self, record: &FrameRecord) {
+        frames::set_aside(record);
+    }
+
+    fn take_back(&self, record: &FrameRecord) {
+        frames::take_back(record);
+    }
+
     unsafe fn visit_frame_roots(&self, record: &FrameRecord, visit: &mut RootVisitor<'_>) {
         frames::visit_roots(record, visit);
     }

@@ -209,7 +209,7 @@ impl Registry {
     /// Frees the retired code that has no frames.
     pub fn sweep(&mut self, world: &Stopped<'_>) {
         runtime::statistics::Pools::sample();
-        let active = active_codes(world);
+        let active = self.active_codes(world);
         let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
         self.forget_assumptions(is_gone);
         self.codes.retain(|code| !is_gone(code));
@@ -222,7 +222,7 @@ impl Registry {
     /// again, but later each time, so a space that is too small does not keep the compiler busy.
     pub fn make_room(&mut self, world: &Stopped<'_>) {
         self.sweep(world);
-        let (active, usage) = (active_codes(world), space::usage());
+        let (active, usage) = (self.active_codes(world), space::usage());
         let mut idle: Vec<_> =
             self.codes.iter().filter(|code| !active.contains(&code.number)).cloned().collect();
         idle.sort_by_key(|code| code.job.budget == Budget::Full);
@@ -242,11 +242,12 @@ impl Registry {
         self.entry_points.retain(|(method, _), _| !method.holder.is_dying());
         self.traps.retain(|method, _| !method.holder.is_dying());
     }
-}
 
-/// The numbers of the codes that have frames.
-fn active_codes(world: &Stopped<'_>) -> FxHashSet<u32> {
-    frames::all(world).map(|frame| frame.code.number).collect()
+    /// The numbers of the codes that have frames.
+    fn active_codes(&self, world: &Stopped<'_>) -> FxHashSet<u32> {
+        let set_aside = self.codes.iter().filter(|code| code.frames_set_aside.load(Relaxed) != 0);
+        frames::all(world).map(|frame| frame.code.number).chain(set_aside.map(|code| code.number)).collect()
+    }
 }
 
 fn has_young_object(code: &Code) -> bool {
@@ -268,6 +269,7 @@ pub fn invalidate(cx: &mut Cx, codes: Vec<Arc<Code>>, reason: &str) {
             registry.retire(code, reason);
             registry.count_invalidation(&code.job);
         }
+        codes.iter().for_each(|code| code.is_invalid.store(true, Relaxed));
         registry.forget_assumptions(|code| numbers.contains(&code.number));
         frames::all(world)
             .filter(|frame| numbers.contains(&frame.code.number))

@@ -5,7 +5,8 @@ use runtime::{Cx, Handle, Raw, Result, Slot, Thread, Thrown};
 use crate::types::JavaValue;
 use crate::{Reference, locals, table};
 
-/// A `JNIEnv *`: the calling thread, which is running C code.
+/// A `JNIEnv *`: the calling platform thread, which is running C code. C code may keep it for as long as that
+/// thread lives, whichever virtual threads it carries.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Env(*const Thread);
@@ -36,7 +37,7 @@ pub(crate) fn check_exception(cx: &Cx) -> Result<()> {
 impl Env {
     #[inline]
     pub(crate) fn of(thread: &Thread) -> Self {
-        Self(thread.jni_env(table::native_interface()).cast())
+        Self(thread.platform().jni_env(table::native_interface()).cast())
     }
 
     pub(crate) fn to_word(self) -> u64 {
@@ -55,7 +56,7 @@ impl Env {
     #[inline]
     pub(crate) fn visit<T>(self, work: impl FnOnce(&mut Cx) -> T) -> T {
         // SAFETY: C code passes its own thread's environment, and the context that called it is lent to it.
-        let cx = unsafe { Cx::of(self.0) };
+        let cx = unsafe { Cx::of((*self.0).running()) };
         cx.enter_vm();
         let result = work(cx);
         // SAFETY: the context is not used again.
@@ -95,7 +96,7 @@ impl Env {
     #[inline]
     pub(crate) fn end_critical(self) {
         // SAFETY: C code passes its own thread's environment.
-        let thread = unsafe { &*self.0 };
+        let thread = unsafe { &*self.0 }.running();
         thread.limit_critical_regions(thread.critical_regions().saturating_sub(1));
     }
 }

@@ -180,7 +180,7 @@ pub(crate) extern "C" fn detach(_: JavaVm) -> i32 {
 }
 
 pub(crate) extern "C" fn get_env(_: JavaVm, env: Out<Option<&Thread>>, version: i32) -> i32 {
-    let (thread, status) = match Thread::current() {
+    let (thread, status) = match Thread::current().map(Thread::platform) {
         None => (None, JNI_EDETACHED),
         Some(_) if !is_supported_version(version) => (None, JNI_EVERSION),
         thread => (thread, JNI_OK),

@@ -25,7 +25,6 @@ pub enum Intrinsic {
     GetClass,
     IdentityHashCode,
     Clone,
-    CurrentThread,
     NanoTime,
     CurrentTimeMillis,
     Cast,
@@ -39,6 +38,13 @@ pub enum Intrinsic {
     ReferenceGet,
     RefersTo,
     ReachabilityFence,
+
+    GetThreadState(ThreadState),
+    SetThreadState(ThreadState),
+    Pin,
+    Unpin,
+    /// A native method that does nothing on this VM.
+    Nothing,
 
     UnsafeGet(Kind, Order),
     UnsafePut(Kind, Order),
@@ -70,6 +76,17 @@ pub enum Intrinsic {
     Kernel(Kernel),
 }
 
+/// A reference that the VM keeps for each thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ThreadState {
+    /// The platform or virtual thread.
+    Current,
+    /// The platform thread.
+    Carrier,
+    /// The bindings that `ScopedValue` has cached.
+    ScopedValueCache,
+}
+
 impl Intrinsic {
     /// The faster form of a method of a class that the boot loader defines.
     pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
@@ -88,7 +105,10 @@ impl Intrinsic {
                 I::IdentityHashCode
             }
             ("java/lang/Object", "clone") => I::Clone,
-            ("java/lang/Thread", "currentThread") => I::CurrentThread,
+            ("java/lang/Thread", _) => return thread_method(name),
+            ("java/lang/VirtualThread", _) if name.starts_with("notifyJvmti") => I::Nothing,
+            ("jdk/internal/vm/Continuation", "pin") => I::Pin,
+            ("jdk/internal/vm/Continuation", "unpin") => I::Unpin,
             ("java/lang/System", "nanoTime") => I::NanoTime,
             ("java/lang/System", "currentTimeMillis") => I::CurrentTimeMillis,
             ("java/lang/Class", "cast") => I::Cast,
@@ -116,6 +136,18 @@ impl Intrinsic {
             (class, _) => return array_helper(class, name, descriptor),
         })
     }
+}
+
+fn thread_method(name: &str) -> Option<Intrinsic> {
+    Some(match name {
+        "currentThread" => Intrinsic::GetThreadState(ThreadState::Current),
+        "currentCarrierThread" => Intrinsic::GetThreadState(ThreadState::Carrier),
+        "scopedValueCache" => Intrinsic::GetThreadState(ThreadState::ScopedValueCache),
+        "setCurrentThread" => Intrinsic::SetThreadState(ThreadState::Current),
+        "setScopedValueCache" => Intrinsic::SetThreadState(ThreadState::ScopedValueCache),
+        "ensureMaterializedForStackWalk" => Intrinsic::Nothing,
+        _ => return None,
+    })
 }
 
 fn math(name: &str) -> Option<Intrinsic> {

@@ -195,9 +195,10 @@ impl Block {
     }
 }
 
+// No method is inlined: a caller could keep the address of `CURRENT` while its stack changes thread.
 // SAFETY: every block is the system allocator's, with the same alignment and at least one more byte.
 unsafe impl GlobalAlloc for AccountingAllocator {
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(block) = Block::new(layout.size(), layout.align(), CURRENT.get()) else {
             return ptr::null_mut();
@@ -206,7 +207,7 @@ unsafe impl GlobalAlloc for AccountingAllocator {
         unsafe { block.tagged(block.allocate(), layout.size()) }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         let Some(block) = Block::new(layout.size(), layout.align(), CURRENT.get()) else {
             return ptr::null_mut();
@@ -224,13 +225,13 @@ unsafe impl GlobalAlloc for AccountingAllocator {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         // SAFETY: the caller passes a live allocation of ours with its layout.
         unsafe { Block::of(start, layout).free(start) }
     }
 
-    #[inline]
+    #[inline(never)]
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: the caller passes a live allocation of ours with its layout.
         unsafe {

@@ -7,6 +7,7 @@ use std::time::Duration;
 /// Sleeps while `word` holds `expected`, for at most `timeout`. Returns false if the time ran out.
 ///
 /// It may also return early for no reason, so callers check their condition in a loop.
+#[inline(never)] // The address of `errno` must not outlive a switch of stacks.
 pub fn wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) -> bool {
     let timeout = timeout.map(|duration| libc::timespec {
         tv_sec: duration.as_secs().try_into().unwrap_or(libc::time_t::MAX),

@@ -18,6 +18,7 @@ mod recycling;
 pub mod regions;
 mod reservation;
 pub mod stack;
+pub mod stack_pool;
 pub mod symbols;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};

@@ -163,6 +163,12 @@ impl Reservation {
         let _ = self.advise(range, libc::MADV_HUGEPAGE);
     }
 
+    /// Refuses transparent huge pages, for memory of which only a page here and there is touched.
+    pub fn avoid_huge_pages(&self) {
+        // A kernel without them refuses.
+        let _ = self.advise(self.range(), libc::MADV_NOHUGEPAGE);
+    }
+
     fn advise(&self, range: Range<usize>, advice: i32) -> io::Result<()> {
         let pages = self.pages_touched(range);
         // SAFETY: the pages belong to this reservation, which hands out no Rust references.

@@ -51,6 +51,12 @@ impl Cx {
 
     /// Calls exactly this method, without dispatch or initialisation.
     pub fn call_exact(&mut self, method: Method, arguments: &[Value]) -> Result<Value> {
+        self.pinned(|cx| cx.pass_call_on(method, arguments))
+    }
+
+    /// Like [`call_exact`](Self::call_exact), for a call that Java code has made, and so not [pinned](Self::pinned).
+    #[inline]
+    pub fn pass_call_on(&mut self, method: Method, arguments: &[Value]) -> Result<Value> {
         let mut slots = SmallVec::<[Slot; 16]>::new();
         for argument in arguments {
             slots.push(argument.to_slot(self));

@@ -1,12 +1,12 @@
 //! Garbage collection, as the runtime takes part in it: when it happens, and where the roots are.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request, TlabStatistics};
 use os::futex;
 
+use crate::continuations::settling;
 use crate::loading::unloading;
 use crate::logging::gc::PauseLog;
 use crate::objects::allocation::Generation;
@@ -69,6 +69,12 @@ pub fn stop_after_collecting<T>(
         })
     });
     collected.unwrap_or_else(|| cx.stop_the_world(work))
+}
+
+/// Empties Eden.
+pub(crate) fn collect_young(cx: &mut Cx, cause: &'static str) {
+    let request = Request { kind: Collection::Minor, allocation: 0, clear_soft_references: false };
+    cx.stop_to_collect(|cx, world| collect(cx, world, request, cause));
 }
 
 /// Collects the whole heap if it is `needed`, and still is once the world has stopped: another thread may have
@@ -136,12 +142,17 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     let (start, before) = (vm.uptime(), Pools::sample());
     let log = PauseLog::new(COLLECTIONS.fetch_add(1, Relaxed), cause, world);
     collections::announce(cause);
+    if request.kind == Collection::Full {
+        // A fiber can only be found dead once it is settled.
+        settling::settle_idle(cx, Collection::Full, world);
+    }
     world.retire_tlabs();
     monitors::deflate_idle(cx, world);
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
     log.started(outcome.kind, start);
     string_table::follow_promotions();
+    settling::discard_dead(outcome.kind, world);
     if outcome.kind == Collection::Full {
         unloading::unload_dead_classes(cx, world);
     }
@@ -153,7 +164,9 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     if has_pending_references() {
         futex::wake_all(&PENDING_REFERENCES);
     }
-    let (kind, end, after) = (outcome.kind, vm.uptime(), Pools::sample());
+    let (kind, after) = (outcome.kind, Pools::sample());
+    settling::settle_idle(cx, kind, world);
+    let end = vm.uptime();
     let number = vm.heap.statistics(kind).count;
     let report = Report { kind, number, cause, start, end, before, after };
     log.ended(&report);
@@ -166,13 +179,13 @@ impl Stopped<'_> {
     fn retire_tlabs(&self) {
         for thread in self.threads() {
             // SAFETY: the thread is stopped, or is this one.
-            vm().heap.retire(unsafe { &mut *thread.tlab.get() });
+            vm().heap.retire(unsafe { &mut *thread.running().tlab.get() });
         }
     }
 
     pub(crate) fn tlab_statistics(&self) -> impl Iterator<Item = TlabStatistics> {
         // SAFETY: the thread is stopped, or is this one.
-        self.threads().iter().map(|thread| unsafe { &*thread.tlab.get() }.statistics())
+        self.threads().iter().map(|thread| unsafe { &*thread.running().tlab.get() }.statistics())
     }
 
     /// Visits every object in the heap, even those that the next collection will find dead.
@@ -210,31 +223,23 @@ struct Roots<'a>(&'a Stopped<'a>);
 
 impl Host for Roots<'_> {
     fn roots(&mut self, visit: &mut RootVisitor<'_>) {
-        let update = |cell: &Cell<u32>, visit: &mut RootVisitor<'_>| {
-            let mut bits = cell.get();
-            visit(&mut bits);
-            cell.set(bits);
-        };
-        for thread in self.0.threads() {
-            for cell in [&thread.exception, &thread.java_thread, &thread.scoped_value_cache] {
-                update(cell, visit);
-            }
-            thread.handles.visit(visit);
-            thread.interpreter_locks.visit(visit);
-            thread.visit_frame_roots(self.0, visit);
-        }
+        // SAFETY: the world is stopped.
+        self.0.stacks().for_each(|stack| unsafe { stack.visit_roots(visit) });
+        settling::visit_roots(visit);
         objects::visit_strong_globals(visit);
         objects::update_atomic(&PENDING_REFERENCES, &mut *visit);
     }
 
     fn old_roots(&mut self, visit: &mut RootVisitor<'_>) {
         unloading::visit_live_mirrors(self.0, visit);
+        settling::visit_old_roots(visit);
     }
 
     fn weak_roots(&mut self, kind: Collection, visit: &mut WeakVisitor<'_>) {
         objects::visit_weak_globals(visit);
         string_table::visit_weak_roots(kind, visit);
         monitors::visit_weak_roots(visit);
+        settling::visit_weak_roots(kind, visit);
         if kind == Collection::Full {
             unloading::visit_unloadable_mirrors(visit);
         }

@@ -14,6 +14,7 @@
 
 pub mod calls;
 pub mod collection;
+pub mod continuations;
 mod ergonomics;
 pub mod exceptions;
 pub mod frames;

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 
 use classfile::BasicType;
 
+use crate::continuations::settling;
 use crate::frames::{Frame, FrameKind, FrameRecord};
 use crate::loading::unloading;
 use crate::threads::Stopped;
@@ -14,7 +15,7 @@ use crate::{Class, Cx, Field, Raw, Thread, collection, objects, vm};
 /// Why an object is alive whatever the rest of the heap holds.
 #[derive(Clone, Copy)]
 pub struct Root {
-    /// The thread whose root it is.
+    /// The [stack](Stopped::stacks) whose root it is.
     pub thread: Option<&'static Thread>,
     /// Where the reference is.
     pub kind: RootKind,
@@ -57,9 +58,11 @@ impl Stopped<'_> {
         unloading::visit_live_mirrors(self, &mut |bits| visit(None, RootKind::Class, *bits));
         objects::visit_strong_globals(&mut |bits| visit(None, RootKind::Global, *bits));
         visit(None, RootKind::Global, collection::first_pending_reference());
-        for &thread in self.threads() {
+        settling::visit_roots(&mut |bits| visit(None, RootKind::Global, *bits));
+        settling::visit_old_roots(&mut |bits| visit(None, RootKind::Global, *bits));
+        for thread in self.stacks() {
             let mut visit = |kind, bits| visit(Some(thread), kind, bits);
-            visit(RootKind::Thread, thread.java_thread.get());
+            visit(RootKind::Thread, Raw::bits_of(self.owner_of_stack(cx, thread)));
             let mut depth = 0;
             for record in self.records(thread) {
                 walk_with_roots(cx, record, &mut |frame, roots| {

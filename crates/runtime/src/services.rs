@@ -109,6 +109,15 @@ pub trait Compiler: Sync {
     /// Like [`walk`](Self::walk), with the references that each frame holds.
     fn walk_with_roots(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[FrameRoot<'_>]));
 
+    /// Whether any of the compiled frames under `record` has locked an object.
+    fn holds_locks(&self, record: &FrameRecord) -> bool;
+
+    /// The frames under `record` leave the [stacks](Stopped::stacks) that are searched, and still need their code.
+    fn set_aside(&self, record: &FrameRecord);
+
+    /// Undoes [`set_aside`](Self::set_aside), and invalidates the frames whose code has been invalidated meanwhile.
+    fn take_back(&self, record: &FrameRecord);
+
     /// Visits the references in the compiled frames under `record`, and the constants of their code.
     ///
     /// # Safety

@@ -27,7 +27,6 @@ fn recognize(descriptor: &[u8]) -> VmAnnotations {
             b"DontInline;" => VmAnnotations::DONT_INLINE,
             b"IntrinsicCandidate;" => VmAnnotations::INTRINSIC_CANDIDATE,
             b"Stable;" => VmAnnotations::STABLE,
-            b"ChangesCurrentThread;" => VmAnnotations::CHANGES_CURRENT_THREAD,
             b"ReservedStackAccess;" => VmAnnotations::RESERVED_STACK_ACCESS,
             b"Contended;" => VmAnnotations::CONTENDED,
             b"JvmtiMountTransition;" => VmAnnotations::MOUNT_TRANSITION,

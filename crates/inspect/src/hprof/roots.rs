@@ -1,4 +1,4 @@
-//! The threads' stacks, and the roots. A thread's serial number is its [id](Thread::id).
+//! The threads' stacks, and the roots.
 
 use std::ops::ControlFlow;
 
@@ -17,15 +17,17 @@ const NATIVE_METHOD: i32 = -3;
 /// The depth of a root that belongs to no frame.
 const NO_FRAME: u32 = u32::MAX;
 
-fn trace_serial(thread: &Thread) -> u32 {
-    NO_TRACE + thread.id()
+/// Readers know a thread by its object, which the VM's own threads lack.
+fn serial(cx: &Cx, world: &Stopped<'_>, thread: &Thread) -> Option<u32> {
+    world.owner_of_stack(cx, thread).and(thread.serial())
 }
 
 pub(super) fn write_stacks(cx: &Cx, world: &Stopped<'_>, classes: &Classes, out: &mut Records<'_>) {
     let (no_thread, no_frames) = (0, 0);
     out.record(Record::Trace, &[NO_TRACE, no_thread, no_frames]);
     let mut ids = FxHashMap::default();
-    for thread in world.threads().iter().filter(|thread| cx.java_thread_of(thread).is_some()) {
+    for thread in world.stacks() {
+        let Some(serial) = serial(cx, world, thread) else { continue };
         let mut frames = Vec::new();
         world.walk_stack(thread, |frame| {
             let fresh = ids.len() as u32 + 1;
@@ -36,7 +38,7 @@ pub(super) fn write_stacks(cx: &Cx, world: &Stopped<'_>, classes: &Classes, out:
             frames.push(id);
             ControlFlow::Continue(())
         });
-        let head = [trace_serial(thread), thread.id(), frames.len() as u32];
+        let head = [NO_TRACE + serial, serial, frames.len() as u32];
         out.record(Record::Trace, &[&head[..], &frames].concat());
     }
 }
@@ -57,19 +59,16 @@ fn write_frame(id: u32, Frame { method, bci }: Frame, classes: &Classes, out: &m
 pub(super) fn write(cx: &Cx, world: &Stopped<'_>, out: &mut Records<'_>) {
     world.for_each_root(cx, |Root { thread, kind }, object| {
         let id = object.bits();
-        // Readers know a thread by its object, which the VM's own threads lack.
-        match (kind, thread.filter(|thread| cx.java_thread_of(thread).is_some())) {
+        match (kind, thread.and_then(|thread| serial(cx, world, thread))) {
             // The mirror of a primitive type is no class in the dump, and its wrapper holds it.
             (RootKind::Class, _) if Class::of_mirror(object).is_primitive() => {}
             (RootKind::Class, _) => out.item(Item::ClassRoot, [id]),
             (RootKind::Monitor, _) => out.item(Item::MonitorRoot, [id]),
-            (RootKind::Thread, Some(thread)) => {
-                out.item(Item::ThreadRoot, [id, thread.id(), trace_serial(thread)])
-            }
+            (RootKind::Thread, Some(thread)) => out.item(Item::ThreadRoot, [id, thread, NO_TRACE + thread]),
             (RootKind::Frame { depth, .. }, Some(thread)) => {
-                out.item(Item::FrameRoot, [id, thread.id(), depth as u32]);
+                out.item(Item::FrameRoot, [id, thread, depth as u32]);
             }
-            (RootKind::Handle, Some(thread)) => out.item(Item::HandleRoot, [id, thread.id(), NO_FRAME]),
+            (RootKind::Handle, Some(thread)) => out.item(Item::HandleRoot, [id, thread, NO_FRAME]),
             _ => out.item(Item::GlobalRoot, [id, id]),
         }
     });

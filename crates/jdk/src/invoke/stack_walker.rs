@@ -9,7 +9,9 @@ use std::ops::{ControlFlow, Range};
 use classfile::VmAnnotations;
 use runtime::frames::Frame;
 use runtime::linking::{handles, member_names};
-use runtime::{Class, Cx, Handle, KnownField, KnownMethod, Method, Object, Raw, Result, args, throw, vm};
+use runtime::{
+    Class, Cx, Handle, KnownField, KnownMethod, Method, Object, Raw, Result, args, continuations, throw, vm,
+};
 
 use crate::builtin::{Unused, natives};
 use crate::lang::stack_trace_element;
@@ -21,18 +23,19 @@ natives! {
     "java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk(JIII[Ljava/lang/Object;)Ljava/lang/Object;" =>
             |cx: &mut Cx, this, mode: i64, skip, count: i32, start: i32, buffer| {
-                walk(cx, this, mode as i32, skip, start..start + count, buffer)
+                walk(cx, this, Subject::default(), mode as i32, skip, start..start + count, buffer)
             },
         "callStackWalk(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II\
          [Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Cx, this, mode: i64, skip, _: Unused, _: Unused, count: i32, start: i32, buffer| {
-                walk(cx, this, mode as i32, skip, start..start + count, buffer)
+            |cx: &mut Cx, this, mode: i64, skip, scope, continuation, count: i32, start: i32, buffer| {
+                walk(cx, this, Subject { scope, continuation }, mode as i32, skip, start..start + count, buffer)
             },
         "callStackWalk(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II\
          [Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Cx, this, mode, skip, _: Unused, _: Unused, end, start, buffer| {
-                walk(cx, this, mode, skip, start..end, buffer)
+            |cx: &mut Cx, this, mode, skip, scope, continuation, end, start, buffer| {
+                walk(cx, this, Subject { scope, continuation }, mode, skip, start..end, buffer)
             },
+        "setContinuation(J[Ljava/lang/Object;Ljdk/internal/vm/Continuation;)V" => move_to_parent,
         // This form returns where the batch ends, and the next how long it is.
         "fetchStackFrames(JJII[Ljava/lang/Object;)I" =>
             |cx: &mut Cx, _: Unused, mode: i64, anchor, count: i32, start: i32, buffer| {
@@ -70,36 +73,88 @@ static BCI: KnownField<u32> = KnownField::new(FRAME_INFO, "bci");
 static MEMBER_NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "memberName");
 static NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "name");
 static TYPE: KnownField<Object> = KnownField::new(FRAME_INFO, "type");
+static MONITORS: KnownField<Object> = KnownField::new("java/lang/LiveStackFrameInfo", "monitors");
 static CLASS_OR_METHOD: KnownField<Object> = KnownField::new(CLASS_FRAME_INFO, "classOrMemberName");
 static FLAGS: KnownField<i32> = KnownField::new(CLASS_FRAME_INFO, "flags");
 
 thread_local! {
-    /// The frames that each of this thread's open walks has yet to hand over. An *anchor* counts from one.
-    static WALKS: RefCell<Vec<std::vec::IntoIter<Frame>>> = const { RefCell::new(Vec::new()) };
+    /// This thread's open walks. An *anchor* counts from one.
+    static WALKS: RefCell<Vec<Walk>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A frame, and for a live walk the objects that it has locked.
+type Step = (Frame, Vec<Handle>);
+
+struct Walk {
+    mode: i32,
+    /// What it has yet to hand over.
+    steps: std::vec::IntoIter<Step>,
+}
+
+/// Whose frames to walk: by default, all of the calling thread's.
+#[derive(Clone, Copy, Default)]
+struct Subject {
+    /// The walk ends with the continuation of this scope.
+    scope: Option<Handle>,
+    /// A continuation that is not running. Its caller keeps it so, and so keeps its classes loaded.
+    continuation: Option<Handle>,
+}
+
+impl Subject {
+    fn steps(self, cx: &Cx, mode: i32) -> Vec<Step> {
+        let mut steps = Vec::new();
+        let visit = &mut |frame, locks: &[Raw<'_>]| {
+            let shown = locks.iter().filter(|_| mode & SHOWS_LOCALS != 0);
+            steps.push((frame, shown.map(|&object| cx.root(object)).collect()));
+        };
+        match (self.continuation, self.scope) {
+            (Some(continuation), _) => continuations::walk_parked(cx, continuation, visit),
+            (None, Some(scope)) => {
+                continuations::stacks_within(cx, scope).for_each(|stack| cx.walk_segment(stack, visit))
+            }
+            (None, None) => cx.walk_stack(|frame| {
+                visit(frame, &[]);
+                ControlFlow::Continue(())
+            }),
+        }
+        steps
+    }
+}
+
+fn drop_hidden(steps: &mut Vec<Step>, mode: i32) {
+    if mode & (SHOWS_HIDDEN | FINDS_CALLER) != SHOWS_HIDDEN {
+        steps.retain(|(frame, _)| !frame.method.is_hidden());
+    }
+}
+
+/// Goes on with the next outer continuation. The library asks for no monitors of one that is not running.
+fn move_to_parent(cx: &mut Cx, _: Unused, anchor: i64, _: Unused, continuation: Handle) {
+    let mut steps = Subject { scope: None, continuation: Some(continuation) }.steps(cx, 0);
+    WALKS.with_borrow_mut(|walks| {
+        let walk = &mut walks[anchor as usize - 1];
+        drop_hidden(&mut steps, walk.mode);
+        walk.steps = steps.into_iter();
+    });
 }
 
 fn walk(
     cx: &mut Cx,
     walker: Handle,
+    subject: Subject,
     mode: i32,
     skip: i32,
     places: Range<i32>,
     buffer: Handle,
 ) -> Result<Option<Handle>> {
-    if mode & SHOWS_LOCALS != 0 {
+    // The report of a pinned virtual thread asks for live frames within a scope, and reads only their monitors.
+    if mode & SHOWS_LOCALS != 0 && subject.scope.is_none() {
         return throw!(cx, UnsupportedOperationException, "Tenure does not implement LiveStackFrame");
     }
-    let mut frames = Vec::new();
-    cx.walk_stack(|frame| {
-        frames.push(frame);
-        ControlFlow::Continue(())
-    });
-    let own = frames.iter().take_while(|frame| is_walker(frame.method.holder)).count();
-    frames.drain(..frames.len().min(own + skip as usize));
-    if mode & (SHOWS_HIDDEN | FINDS_CALLER) != SHOWS_HIDDEN {
-        frames.retain(|frame| !frame.method.is_hidden());
-    }
-    let asker = frames.first().map(|frame| frame.method).filter(|_| mode & FINDS_CALLER != 0);
+    let mut steps = subject.steps(cx, mode);
+    let own = steps.iter().take_while(|(frame, _)| is_walker(frame.method.holder)).count();
+    steps.drain(..steps.len().min(own + skip as usize));
+    drop_hidden(&mut steps, mode);
+    let asker = steps.first().map(|(frame, _)| frame.method).filter(|_| mode & FINDS_CALLER != 0);
     if let Some(method) =
         asker.filter(|method| method.annotations().contains(VmAnnotations::CALLER_SENSITIVE))
     {
@@ -111,7 +166,7 @@ fn walk(
     }
 
     let anchor = WALKS.with_borrow_mut(|walks| {
-        walks.push(frames.into_iter());
+        walks.push(Walk { mode, steps: steps.into_iter() });
         walks.len() as i64
     });
     let start = places.start;
@@ -127,10 +182,14 @@ fn is_walker(class: Class) -> bool {
 
 /// Describes the walk's next frames at these places of the buffer, and says how many there were.
 fn fetch(cx: &mut Cx, mode: i32, anchor: i64, places: Range<i32>, buffer: Handle) -> Result<i32> {
-    let next = || WALKS.with_borrow_mut(|walks| walks.get_mut(anchor as usize - 1)?.next());
+    let next = || WALKS.with_borrow_mut(|walks| walks.get_mut(anchor as usize - 1)?.steps.next());
     let mut count = 0;
-    for (place, frame) in places.zip(std::iter::from_fn(next)) {
+    for (place, (frame, monitors)) in places.zip(std::iter::from_fn(next)) {
         cx.scope(|cx| describe(cx, mode, frame, buffer, place as usize))?;
+        if !monitors.is_empty() {
+            let array = cx.new_array_from(vm().classes().object, monitors, |_, object| Ok(Some(object)))?;
+            cx.get(buffer).element(place as usize).inspect(|info| info.set_ref(&MONITORS, cx.get(array)));
+        }
         count += 1;
     }
     Ok(count)

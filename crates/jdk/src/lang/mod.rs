@@ -13,6 +13,7 @@ mod string;
 mod system;
 pub(crate) mod thread;
 mod throwable;
+mod virtual_thread;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[
     class_loader::NATIVES,
@@ -26,4 +27,5 @@ pub(crate) static CLASSES: &[&[Builtin]] = &[
     system::NATIVES,
     thread::NATIVES,
     throwable::NATIVES,
+    virtual_thread::NATIVES,
 ];

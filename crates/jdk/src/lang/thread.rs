@@ -21,8 +21,9 @@ static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
 natives! {
     "java/lang/Thread" {
         "registerNatives()V" | "clearInterruptEvent()V" | "setPriority0(I)V" => nothing,
-        "currentThread()Ljava/lang/Thread;" | "currentCarrierThread()Ljava/lang/Thread;" => current,
-        "setCurrentThread(Ljava/lang/Thread;)V" => |cx: &mut Cx, _: Unused, thread: Handle| cx.set_java_thread(thread),
+        "currentThread()Ljava/lang/Thread;" => |cx: &mut Cx| cx.root_nullable(cx.current_thread()),
+        "currentCarrierThread()Ljava/lang/Thread;" => |cx: &mut Cx| cx.root_nullable(cx.java_thread()),
+        "setCurrentThread(Ljava/lang/Thread;)V" => |cx: &mut Cx, _: Unused, thread: Handle| cx.set_current_thread(thread),
         "getNextThreadIdOffset()J" => |_: &mut Cx| ptr::from_ref(&NEXT_THREAD_ID).expose_provenance() as i64,
         "start0()V" => lifecycle::start,
         "yield()V" | "yield0()V" => |cx: &mut Cx| cx.blocking(std::thread::yield_now),
@@ -41,10 +42,6 @@ natives! {
         "findScopedValueBindings()Ljava/lang/Object;" => |_: &mut Cx| None::<Handle>,
         "ensureMaterializedForStackWalk(Ljava/lang/Object;)V" => nothing,
     }
-}
-
-fn current(cx: &mut Cx) -> Option<Handle> {
-    cx.root_nullable(cx.java_thread())
 }
 
 fn sleep(cx: &mut Cx, time: i64, unit: fn(u64) -> Duration) -> Result<()> {
@@ -108,5 +105,5 @@ fn new_stack_trace(cx: &mut Cx, frames: Option<Vec<Frame>>) -> Result<Option<Han
 /// The visible frames of a thread, if it is alive. Handles in the current scope keep their classes loaded.
 fn frames_of(cx: &Cx, world: &Stopped<'_>, thread: Raw<'_>) -> Option<Vec<Frame>> {
     let limit = Some(vm().flags.max_java_stack_trace_depth).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
-    Some(world.dump_stack(cx, java_thread::native_of(thread)?, limit).frames)
+    Some(world.dump_stack(cx, world.stack_of(cx, thread)?, limit).frames)
 }

@@ -112,7 +112,9 @@ impl Sampler<'_> {
         let status = java_thread::status(thread);
         let in_native_method =
             self.world.records(native).next().is_some_and(|top| top.kind == FrameKind::Native);
-        let in_native = status == Status::Runnable as i32 && in_native_method && native.id() != self.cx.id();
+        let in_native = status == Status::Runnable as i32
+            && in_native_method
+            && !std::ptr::eq(native, self.cx.platform());
         if in_native { status | IN_NATIVE } else { status }
     }
 }

@@ -1,6 +1,6 @@
 //! The questions with which the class library learns what the VM offers.
 
-use runtime::{Cx, Handle, vm};
+use runtime::{Cx, vm};
 
 use crate::builtin::{natives, nothing};
 
@@ -11,13 +11,8 @@ natives! {
     "java/util/concurrent/atomic/AtomicLong" {
         "VMSupportsCS8()Z" => |_: &mut Cx| cfg!(target_has_atomic = "64"),
     }
-    // Without continuations, the library gives each virtual thread a system thread.
     "jdk/internal/vm/ContinuationSupport" {
-        "isSupported0()Z" => no,
-    }
-    "java/lang/VirtualThread" {
-        "registerNatives()V" => nothing,
-        "takeVirtualThreadListToUnblock()Ljava/lang/VirtualThread;" => wait_for_blocked_continuation,
+        "isSupported0()Z" => |_: &mut Cx| true,
     }
     "jdk/internal/vm/ForeignLinkerSupport" {
         "isSupported0()Z" => |_: &mut Cx| true,
@@ -40,13 +35,4 @@ natives! {
 
 fn no(_: &mut Cx) -> bool {
     false
-}
-
-/// Initialising `VirtualThread` starts a daemon that waits here, and no continuation ever comes.
-fn wait_for_blocked_continuation(cx: &mut Cx) -> Option<Handle> {
-    cx.blocking(|| {
-        loop {
-            std::thread::park();
-        }
-    })
 }

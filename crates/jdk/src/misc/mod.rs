@@ -3,6 +3,7 @@
 use crate::builtin::Builtin;
 
 mod boot_loader;
+mod continuation;
 mod features;
 mod foreign_linker;
 mod perf;
@@ -16,6 +17,7 @@ mod vm;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[
     boot_loader::NATIVES,
+    continuation::NATIVES,
     features::NATIVES,
     foreign_linker::NATIVES,
     perf::NATIVES,

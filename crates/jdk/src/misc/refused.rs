@@ -25,12 +25,6 @@ natives! {
             Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
             )Ljava/lang/Class;" => class_data_sharing,
     }
-    "jdk/internal/vm/Continuation" {
-        "registerNatives()V" => continuations,
-    }
-    "java/lang/StackStreamFactory$AbstractStackWalker" {
-        "setContinuation(J[Ljava/lang/Object;Ljdk/internal/vm/Continuation;)V" => continuations,
-    }
     "jdk/internal/misc/Unsafe" {
         "getUncompressedObject(J)Ljava/lang/Object;" => |cx: &mut Cx| refuse(cx, "Unsafe.getUncompressedObject"),
         "writeback0(J)V" | "writebackPreSync0()V" | "writebackPostSync0()V" =>
@@ -55,8 +49,4 @@ fn load_agent(cx: &mut Cx) -> Result<Value> {
 
 fn class_data_sharing(cx: &mut Cx) -> Result<Value> {
     refuse(cx, "class data sharing")
-}
-
-fn continuations(cx: &mut Cx) -> Result<Value> {
-    refuse(cx, "continuations")
 }

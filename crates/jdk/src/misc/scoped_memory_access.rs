@@ -28,7 +28,7 @@ natives! {
 
 fn wait_for_accesses(cx: &mut Cx) {
     let mut busy = cx.stop_the_world(|cx, world| {
-        let others = world.threads().iter().copied().filter(|thread| thread.id() != cx.id());
+        let others = world.threads().iter().copied().filter(|thread| !std::ptr::eq(*thread, cx.platform()));
         others.filter(|thread| is_accessing(world, thread)).collect::<Vec<_>>()
     });
     while !busy.is_empty() {
@@ -39,7 +39,7 @@ fn wait_for_accesses(cx: &mut Cx) {
 
 fn is_accessing(world: &Stopped<'_>, thread: &Thread) -> bool {
     let mut found = false;
-    world.walk_stack(thread, |frame| {
+    world.walk_stack(thread.running(), |frame| {
         found = frame.method.annotations().contains(VmAnnotations::SCOPED);
         if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });

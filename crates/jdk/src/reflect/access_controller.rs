@@ -29,7 +29,7 @@ static IS_AUTHORIZED: KnownField<bool> = KnownField::new(CONTEXT, "isAuthorized"
 static INHERITED: KnownField<Object> = KnownField::new("java/lang/Thread", "inheritedAccessControlContext");
 
 fn inherited_context(cx: &mut Cx) -> Option<Handle> {
-    cx.root_nullable(cx.java_thread().and_then(|thread| thread.get_ref(&INHERITED)))
+    cx.root_nullable(cx.current_thread().and_then(|thread| thread.get_ref(&INHERITED)))
 }
 
 /// The distinct protection domains on the stack, down to the caller of the innermost `doPrivileged`. Null if

@@ -59,8 +59,7 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         is_static: method.is_static(),
         is_synchronized: method.flags.is_synchronized(),
         force_inline: annotations.contains(VmAnnotations::FORCE_INLINE),
-        dont_inline: method.runs_privileged_action()
-            || annotations.intersects(VmAnnotations::DONT_INLINE | VmAnnotations::CHANGES_CURRENT_THREAD),
+        dont_inline: method.runs_privileged_action() || annotations.contains(VmAnnotations::DONT_INLINE),
         is_scoped: annotations.contains(VmAnnotations::SCOPED),
         is_jni: jni::can_be_arranged(method),
         intrinsic,

@@ -176,7 +176,10 @@ impl World for RuntimeWorld<'_> {
                 initialized: ClassState::Initialized as u8,
                 class_traits: offset_of!(ClassLink, traits) as u32,
                 finalizer_trait: ClassTraits::FINALIZER.bits(),
-                current_thread: Thread::JAVA_THREAD_OFFSET as u32,
+                current_thread: Thread::CURRENT_THREAD_OFFSET as u32,
+                carrier_thread: Thread::JAVA_THREAD_OFFSET as u32,
+                scoped_value_cache: Thread::SCOPED_VALUE_CACHE_OFFSET as u32,
+                critical_sections: Thread::CRITICAL_SECTIONS_OFFSET as u32,
             })
         })
     }

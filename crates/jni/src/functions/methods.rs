@@ -145,7 +145,7 @@ unsafe fn invoke(
                 slots.push(0);
             }
         }
-        calls::invoke(cx, method, slots.as_ptr())
+        cx.pinned(|cx| calls::invoke(cx, method, slots.as_ptr()))
     }
 }
 

@@ -16,6 +16,7 @@ pub extern "C" fn enter(env: Env, object: Reference) -> i32 {
     env.status(|cx| {
         let object = required(cx, object)?;
         monitors::enter(cx, object);
+        cx.count_native_monitors(1);
         HELD.lock().push((cx.id(), Global::new(cx.get(object))));
         Ok(())
     })
@@ -27,7 +28,10 @@ pub extern "C" fn exit(env: Env, object: Reference) -> i32 {
         monitors::exit(cx, object)?;
         let mut held = HELD.lock();
         let is_it = |(thread, entry): &(u32, Global)| *thread == cx.id() && entry.get(cx) == cx.get(object);
-        held.iter().rposition(is_it).map(|index| held.swap_remove(index));
+        if let Some(index) = held.iter().rposition(is_it) {
+            held.swap_remove(index);
+            cx.count_native_monitors(-1);
+        }
         Ok(())
     })
 }
@@ -36,5 +40,6 @@ pub extern "C" fn exit(env: Env, object: Reference) -> i32 {
 pub fn exit_all(cx: &Cx) {
     for (_, object) in HELD.lock().extract_if(.., |(thread, _)| *thread == cx.id()) {
         monitors::try_exit(cx, object.get(cx));
+        cx.count_native_monitors(-1);
     }
 }

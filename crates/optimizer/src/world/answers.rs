@@ -33,8 +33,14 @@ pub struct Layout {
     pub class_traits: u32,
     /// See `class_traits`.
     pub finalizer_trait: u16,
-    /// In a thread: its `java.lang.Thread`.
+    /// In a thread: its `java.lang.Thread`, which may be a virtual one.
     pub current_thread: u32,
+    /// In a thread: the `java.lang.Thread` of its platform thread.
+    pub carrier_thread: u32,
+    /// In a thread: the array in which `ScopedValue` caches bindings.
+    pub scoped_value_cache: u32,
+    /// In a thread: the `int` that counts calls of `Continuation.pin`.
+    pub critical_sections: u32,
 }
 
 /// The way from a method handle to the method that it runs. Offsets are in bytes.

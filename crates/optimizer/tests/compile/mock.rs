@@ -144,6 +144,9 @@ impl World for MockWorld {
             class_traits: 14,
             finalizer_trait: 1,
             current_thread: 0,
+            carrier_thread: 4,
+            scoped_value_cache: 8,
+            critical_sections: 12,
         })
     }
 

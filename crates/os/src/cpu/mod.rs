@@ -3,6 +3,7 @@
 mod access;
 pub mod callback;
 pub mod compiled;
+pub mod context;
 pub mod gate;
 pub mod native_call;
 pub mod reserve;

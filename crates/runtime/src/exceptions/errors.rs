@@ -39,6 +39,8 @@ fn with_trace(cx: &mut Cx, kind: &KnownClass, message: Option<&str>) -> Result<H
 pub fn stack_overflow(cx: &mut Cx) -> Thrown {
     assert!(LAST_RESORT.get().is_some(), "the stack is too small to start the VM");
     vm().coroner.stack_overflow(cx);
+    // The code that would drop a binding from the cache may find no room to run.
+    cx.set_scoped_value_cache(None);
     cx.throw_made(|cx| with_trace(cx, &kinds::StackOverflowError, None))
 }
 

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use crate::metaspace::ClassTraits;
 use crate::threads::Stopped;
-use crate::{Class, Cx, Method, Raw, RootVisitor, Thread, names, vm};
+use crate::{Class, Cx, Method, Raw, RootVisitor, Thread, continuations, names, vm};
 
 /// What a [`FrameRecord`] stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -127,6 +127,13 @@ impl Cx {
         self.walk(visit);
     }
 
+    /// Reports the frames on one of the calling thread's stacks, each with what it has locked, outermost first.
+    pub fn walk_segment(&self, stack: &Thread, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
+        assert!(std::ptr::eq(stack.platform(), self.platform()), "the stack is another thread's");
+        // SAFETY: the stack is this thread's.
+        unsafe { stack.walk_with_locks(self, visit) }
+    }
+
     /// The innermost frame for which `wanted` gives an answer.
     pub fn find_frame<T>(&self, mut wanted: impl FnMut(Frame) -> Option<T>) -> Option<T> {
         let mut found = None;
@@ -161,9 +168,9 @@ impl Cx {
 }
 
 impl Stopped<'_> {
-    /// Reports the frames of any thread, innermost first, until `visit` breaks.
+    /// Reports the frames on any one [stack](Self::stacks), innermost first, until `visit` breaks.
     pub fn walk_stack(&self, thread: &Thread, visit: impl FnMut(Frame) -> ControlFlow<()>) {
-        thread.walk(visit);
+        let _ = thread.walk_own(visit);
     }
 
     /// The records of any thread, newest first.
@@ -184,12 +191,45 @@ impl Thread {
     }
 
     fn walk(&self, mut visit: impl FnMut(Frame) -> ControlFlow<()>) {
+        let _ = self.segments().try_for_each(|segment| segment.walk_own(&mut visit));
+    }
+
+    pub(crate) fn walk_own(&self, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
         // SAFETY: a record is valid while it is on the chain.
-        let _ = self.records().try_for_each(|record| unsafe { &*record }.walk(&mut visit));
+        self.records().try_for_each(|record| unsafe { &*record }.walk(&mut visit))
+    }
+
+    /// Reports each frame with what it has locked, outermost first. That includes the object of `Object.wait`.
+    ///
+    /// # Safety
+    /// The stack stands still, and its references are current.
+    pub(crate) unsafe fn walk_with_locks(&self, cx: &Cx, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
+        let mut lock_height = self.interpreter_locks.height();
+        // SAFETY: a record is valid while it is on the chain.
+        for record in self.records().map(|record| unsafe { &*record }) {
+            if record.kind == FrameKind::Compiled {
+                vm().expect_compiler().walk_with_locks(cx, record, visit);
+                continue;
+            }
+            let mut locks = Vec::new();
+            if record.kind == FrameKind::Interpreted
+                && let Some(base) = vm().engine.lock_base(record)
+            {
+                locks.extend((base..lock_height).filter_map(|index| self.interpreter_locks.get(index)));
+                lock_height = base;
+            }
+            let _ = record.walk(&mut |frame| {
+                visit(frame, &locks);
+                ControlFlow::Continue(())
+            });
+        }
     }
 
     /// Visits the references in every frame.
-    pub(crate) fn visit_frame_roots(&self, _world: &Stopped<'_>, visit: &mut RootVisitor<'_>) {
+    ///
+    /// # Safety
+    /// As for [`visit_roots`](Self::visit_roots).
+    pub(crate) unsafe fn visit_frame_roots(&self, visit: &mut RootVisitor<'_>) {
         for record in self.records() {
             // SAFETY: the record is on the chain of a stopped thread, and goes to the owner of its kind.
             unsafe {
@@ -220,6 +260,8 @@ impl Method {
 
     /// Whether stack traces leave the method out.
     pub fn is_hidden(self) -> bool {
-        self.holder.is_hidden() || self.annotations().contains(classfile::VmAnnotations::HIDDEN)
+        self.holder.is_hidden()
+            || self.annotations().contains(classfile::VmAnnotations::HIDDEN)
+            || (self.flags.is_native() && self.holder.name == continuations::CONTINUATION)
     }
 }

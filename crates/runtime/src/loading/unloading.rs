@@ -34,7 +34,7 @@ pub fn loaded_classes(_cx: &Cx) -> Vec<Class> {
 /// Visits the mirrors of the classes that are permanent or have a running method.
 pub(crate) fn visit_live_mirrors(world: &Stopped<'_>, visit: &mut RootVisitor<'_>) {
     PERMANENT.lock().iter().for_each(|class| update_atomic(class.mirror_cell(), &mut *visit));
-    for thread in world.threads() {
+    for thread in world.stacks() {
         world.walk_stack(thread, |frame| {
             if !frame.method.holder.is_permanent() {
                 // A copy, since the cell itself is updated as a weak root.

@@ -9,6 +9,7 @@ use os::futex;
 use parking_lot::Mutex;
 
 use super::{LockWord, SPINS, unlocked_word};
+use crate::continuations::Fiber;
 use crate::registry::Registry;
 use crate::threads::Stopped;
 use crate::threads::java_thread::Status;
@@ -20,18 +21,28 @@ static IN_USE: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// Set beside the owner when a thread may be asleep on the lock.
 const SLEEPERS: u32 = 1 << 31;
+/// Set beside the owner when an [unmounted](super::unmounted) thread may be queued for the lock.
+pub(super) const UNMOUNTED: u32 = 1 << 30;
 
 #[derive(Default)]
 pub(crate) struct Monitor {
     /// The owner's id, or zero. Threads sleep on this word.
-    lock: AtomicU32,
-    recursions: AtomicU32,
+    pub(super) lock: AtomicU32,
+    pub(super) recursions: AtomicU32,
     hash: AtomicU32,
     /// The threads that are entering or waiting, and so keep the monitor from being deflated.
-    users: AtomicU32,
+    pub(super) users: AtomicU32,
     /// A weak reference.
     object: AtomicU32,
-    waiters: Mutex<VecDeque<&'static Thread>>,
+    pub(super) queues: Mutex<Queues>,
+}
+
+#[derive(Default)]
+pub(super) struct Queues {
+    /// The platform threads, and the fibers that have unmounted, in `Object.wait`.
+    waiters: VecDeque<&'static Thread>,
+    /// The fibers that have unmounted to wait for the lock.
+    pub blocked: VecDeque<&'static Fiber>,
 }
 
 impl Monitor {
@@ -65,7 +76,7 @@ impl Monitor {
 
     #[inline]
     pub(super) fn owner(&self) -> u32 {
-        self.lock.load(Relaxed) & !SLEEPERS
+        self.lock.load(Relaxed) & !(SLEEPERS | UNMOUNTED)
     }
 
     pub(super) fn hash(&self, fresh: impl FnOnce() -> u32) -> u32 {
@@ -99,9 +110,9 @@ impl Monitor {
 
     /// Shows other threads that this one is held up here while `sleep` runs.
     fn stall(&'static self, cx: &mut Cx, status: Status, sleep: impl FnOnce(&mut Cx)) {
-        cx.awaited_monitor.set(Some(self));
+        cx.platform().awaited_monitor.set(Some(self));
         cx.with_status(status, sleep);
-        cx.awaited_monitor.set(None);
+        cx.platform().awaited_monitor.set(None);
     }
 
     fn sleep_until_owned(&self, thread: u32) {
@@ -136,18 +147,21 @@ impl Monitor {
     }
 
     #[inline]
-    fn release(&self) {
-        if self.lock.swap(0, Release) & SLEEPERS != 0 {
+    pub(super) fn release(&self) {
+        let word = self.lock.swap(0, Release);
+        if word & SLEEPERS != 0 {
             futex::wake_one(&self.lock);
+        }
+        if word & UNMOUNTED != 0 {
+            self.unblock_one();
         }
     }
 
     /// Gives up the lock, waits, and takes it back. Says whether the thread was notified.
     pub(super) fn wait(&'static self, cx: &mut Cx, limit: Option<Duration>) -> bool {
-        let thread = cx.thread();
+        let thread = cx.thread().platform();
         let notified = &thread.signals.notified;
-        notified.store(false, SeqCst);
-        self.waiters.lock().push_back(thread);
+        self.join_waiters(thread);
         self.users.fetch_add(1, Relaxed);
         let recursions = self.recursions.swap(0, Relaxed);
         let status = if limit.is_some() { Status::TimedWaiting } else { Status::Waiting };
@@ -155,22 +169,37 @@ impl Monitor {
             self.release();
             cx.wait_until(limit, || notified.load(SeqCst));
         });
-        // A thread that gives up leaves the queue at once, so that a notification goes to one that still waits.
-        if !notified.load(SeqCst) {
-            self.waiters.lock().retain(|waiter| waiter.id() != thread.id());
-        }
+        self.leave_waiters(thread);
         self.enter(cx);
         self.recursions.store(recursions, Relaxed);
         self.users.fetch_sub(1, Relaxed);
         notified.load(SeqCst)
     }
 
-    pub(super) fn notify(&self, count: usize) {
-        let mut waiters = self.waiters.lock();
-        let count = count.min(waiters.len());
-        for waiter in waiters.drain(..count) {
+    pub(super) fn join_waiters(&self, thread: &'static Thread) {
+        thread.signals.notified.store(false, SeqCst);
+        self.queues.lock().waiters.push_back(thread);
+    }
+
+    /// A thread that gives up leaves the queue at once, so that a notification goes to one that still waits.
+    pub(super) fn leave_waiters(&self, thread: &Thread) {
+        if !thread.signals.notified.load(SeqCst) {
+            let waiters = &mut self.queues.lock().waiters;
+            // Those that time out are mostly the oldest, and taking one from near the front costs little.
+            let place = waiters.iter().position(|&waiter| std::ptr::eq(waiter, thread));
+            place.and_then(|place| waiters.remove(place));
+        }
+    }
+
+    pub(super) fn notify(&self, cx: &Cx, count: usize) {
+        let queues = &mut *self.queues.lock();
+        for _ in 0..count {
+            let Some(waiter) = queues.waiters.pop_front() else { return };
             waiter.signals.notified.store(true, SeqCst);
-            waiter.wake();
+            match waiter.fiber() {
+                Some(fiber) => self.notify_unmounted(cx, queues, fiber),
+                None => waiter.wake(),
+            }
         }
     }
 }
@@ -178,7 +207,9 @@ impl Monitor {
 /// The object whose monitor a stopped thread is entering or waiting on.
 pub(crate) fn awaited_by<'a>(cx: &'a Cx, thread: &Thread) -> Option<Raw<'a>> {
     // SAFETY: each collection updates the reference.
-    unsafe { cx.raw(thread.awaited_monitor.get()?.object.load(Relaxed)) }
+    unsafe {
+        cx.raw(thread.awaited_monitor.get().or(thread.platform().awaited_monitor.get())?.object.load(Relaxed))
+    }
 }
 
 /// Drops the monitors for which `keep` is false.

@@ -12,6 +12,7 @@
 //! are deflated while the world is stopped.
 
 mod inflated;
+mod unmounted;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -19,9 +20,12 @@ use std::time::Duration;
 
 pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, visit_weak_roots};
 
+use crate::continuations::Fiber;
 use crate::{Cx, Handle, Raw, Result, throw};
 
 const OWNER_SHIFT: u32 = 8;
+/// The largest [id](crate::Thread::id) that fits a lock word.
+pub(crate) const MAX_OWNER: u32 = u32::MAX >> OWNER_SHIFT;
 const RECURSION: u32 = 1 << 2;
 const MAX_THIN_RECURSIONS: u32 = 63;
 /// How often a thread looks again at a lock before it goes to sleep.
@@ -72,7 +76,7 @@ fn exchange_if_seen(cell: &AtomicU32, old: u32, new: u32, order: Ordering) -> st
 #[inline]
 pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let Err(word) = exchange_if_seen(cell, 0, cx.lock_word, Acquire) else { return true };
+    let Err(word) = exchange_if_seen(cell, 0, cx.lock_word.get(), Acquire) else { return true };
     match LockWord::decode(word) {
         LockWord::Thin { owner, .. } if owner != cx.id() => false,
         LockWord::Thin { recursions: ..MAX_THIN_RECURSIONS, .. }
@@ -85,22 +89,30 @@ pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
     }
 }
 
-/// `monitorenter`.
+/// Locks the object for the VM or for native code. A virtual thread keeps its carrier while it waits.
 pub fn enter(cx: &mut Cx, object: Handle) {
+    cx.pinned(|cx| enter_for_bytecode(cx, object));
+}
+
+/// `monitorenter`, in which a virtual thread may change carrier.
+pub fn enter_for_bytecode(cx: &mut Cx, object: Handle) {
     for _ in 0..SPINS {
         if try_enter(cx, cx.get(object)) {
             return;
         }
         std::hint::spin_loop();
     }
-    Monitor::of(cx.get(object)).enter(cx);
+    match Fiber::that_can_block(cx) {
+        Some(fiber) => Monitor::of(cx.get(object)).enter_unmounted(cx, fiber),
+        None => Monitor::of(cx.get(object)).enter(cx),
+    }
 }
 
 /// Unlocks the object once; `false` if the thread does not own it. This is no safepoint.
 #[inline]
 pub fn try_exit(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let mut exchange = exchange_if_seen(cell, cx.lock_word, 0, Release);
+    let mut exchange = exchange_if_seen(cell, cx.lock_word.get(), 0, Release);
     while let Err(word) = exchange {
         match LockWord::decode(word) {
             LockWord::Thin { owner, .. } if owner == cx.id() => {
@@ -173,8 +185,12 @@ pub fn wait(cx: &mut Cx, object: Handle, limit: Option<Duration>) -> Result<()> 
     if !is_owner(cx, cx.get(object)) {
         return not_owner(cx);
     }
-    // A thread that is interrupted already never lets go of the lock.
-    let notified = !cx.is_interrupted() && Monitor::of(cx.get(object)).wait(cx, limit);
+    let notified = match Fiber::that_can_block(cx) {
+        // A thread that is interrupted already never lets go of the lock.
+        _ if cx.is_interrupted() => false,
+        Some(fiber) => Monitor::of(cx.get(object)).wait_unmounted(cx, fiber, limit),
+        None => Monitor::of(cx.get(object)).wait(cx, limit),
+    };
     if !notified && cx.take_interrupt() { throw!(cx, InterruptedException) } else { Ok(()) }
 }
 
@@ -195,7 +211,7 @@ fn notify_up_to(cx: &mut Cx, object: Handle, count: usize) -> Result<()> {
     }
     // Waiting inflates, so a thin lock has nobody to notify.
     if let LockWord::Inflated(monitor) = LockWord::decode(object.lock_word().load(Acquire)) {
-        monitor.notify(count);
+        monitor.notify(cx, count);
     }
     Ok(())
 }

@@ -54,6 +54,14 @@ impl Cx {
         Some(self.publish(unsafe { ObjectRef::initialize_array(address, class.address(), length) }))
     }
 
+    /// An array of the array type `class`, unless that takes a collection. This is no safepoint.
+    pub(crate) fn new_array_without_collecting(&self, class: Class, length: u32) -> Option<Raw<'_>> {
+        let size = heap::array_size(class.shape.element_shift(), length as usize);
+        let address = self.with_tlab(|tlab| vm().heap.allocate(tlab, size))?;
+        // SAFETY: the memory is fresh, and has the size of the array.
+        Some(self.publish(unsafe { ObjectRef::initialize_array(address, class.address(), length) }))
+    }
+
     /// Another thread may get the reference through a race, and must still see the header.
     #[inline]
     fn publish(&self, object: ObjectRef) -> Raw<'_> {

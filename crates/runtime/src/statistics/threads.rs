@@ -170,7 +170,7 @@ impl Stopped<'_> {
     /// The bytes of the objects that a thread has made.
     pub fn allocated_bytes(&self, thread: &Thread) -> u64 {
         // SAFETY: the thread is stopped, or is this one.
-        unsafe { &*thread.tlab.get() }.allocated_bytes()
+        unsafe { &*thread.running().tlab.get() }.allocated_bytes()
     }
 
     /// The bytes of the objects that all threads have made, ended ones included.

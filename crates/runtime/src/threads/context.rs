@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use heap::Tlab;
 
 use super::waiting::Signals;
+use crate::RootVisitor;
+use crate::continuations::mount::Mount;
 use crate::frames::FrameRecord;
 use crate::monitors::Monitor;
 use crate::objects::RootStack;
@@ -19,7 +21,8 @@ thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
 }
 
-/// A thread that the VM knows. The record is recycled and never freed, so a late wake-up is harmless.
+/// A platform thread, or a [continuation](crate::continuations) that runs on one.
+/// The record is recycled and never freed, so a late wake-up is harmless.
 #[repr(C)]
 pub struct Thread {
     /// A `JNIEnv` is a pointer to this field, and so to the thread.
@@ -30,9 +33,14 @@ pub struct Thread {
     /// The safepoint protocol's word: zero while the thread may just go on running.
     pub(crate) status: AtomicU32,
     /// The lock word of an object that this thread has locked once.
-    pub(crate) lock_word: u32,
+    pub(crate) lock_word: Cell<u32>,
     pub(crate) exception: Cell<u32>,
+    /// The `java.lang.Thread` of the platform thread.
     pub(crate) java_thread: Cell<u32>,
+    /// What `Thread.currentThread` returns: that, or a virtual thread.
+    pub(crate) current_thread: Cell<u32>,
+    /// The record's [`id`](Self::id), unless it has borrowed another.
+    pub(crate) own_id: u32,
     pub(crate) top_frame: Cell<*mut FrameRecord>,
     /// Where the stack really ends for Java code.
     pub(crate) true_stack_limit: AtomicUsize,
@@ -42,6 +50,7 @@ pub struct Thread {
     pub(crate) hash_state: Cell<u32>,
     /// Allocations left until `-XX:StressGcEvery` collects.
     pub(crate) stress_countdown: Cell<u32>,
+    pub(crate) mount: Mount,
     pub(crate) signals: Signals,
     /// The monitor that the thread is asleep on, for thread dumps.
     pub(crate) awaited_monitor: Cell<Option<&'static Monitor>>,
@@ -71,25 +80,35 @@ impl Thread {
     pub const LOCK_WORD_OFFSET: usize = offset_of!(Self, lock_word);
     /// Where it finds the pending exception.
     pub const EXCEPTION_OFFSET: usize = offset_of!(Self, exception);
-    /// Where it finds the `java.lang.Thread`.
+    /// Where it finds the `java.lang.Thread` of the platform thread.
     pub const JAVA_THREAD_OFFSET: usize = offset_of!(Self, java_thread);
+    /// Where it finds the current `java.lang.Thread`, which may be a virtual one.
+    pub const CURRENT_THREAD_OFFSET: usize = offset_of!(Self, current_thread);
+    /// Where it finds the array in which `ScopedValue` caches bindings.
+    pub const SCOPED_VALUE_CACHE_OFFSET: usize = offset_of!(Self, scoped_value_cache);
+    /// Where it finds the `u32` that `Continuation.pin` counts in.
+    pub const CRITICAL_SECTIONS_OFFSET: usize = offset_of!(Self, mount.critical_sections);
 
-    pub(super) fn new(index: u32) -> Self {
+    /// A record that does not run yet.
+    pub(crate) fn new(id: u32) -> Self {
         Self {
             jni_functions: AtomicUsize::new(0),
             tlab: UnsafeCell::default(),
             stack_limit: AtomicUsize::new(0),
             status: AtomicU32::new(0),
-            lock_word: crate::monitors::thin_lock_word(index + 1),
+            lock_word: Cell::new(crate::monitors::thin_lock_word(id)),
             exception: Cell::new(0),
             java_thread: Cell::new(0),
+            current_thread: Cell::new(0),
+            own_id: id,
             top_frame: Cell::new(ptr::null_mut()),
             true_stack_limit: AtomicUsize::new(0),
             handles: RootStack::default(),
             interpreter_locks: RootStack::default(),
             scoped_value_cache: Cell::new(0),
-            hash_state: Cell::new((index + 1).wrapping_mul(0x9E37_79B9)),
+            hash_state: Cell::new(id.wrapping_mul(0x9E37_79B9)),
             stress_countdown: Cell::new(0),
+            mount: Mount::default(),
             signals: Signals::default(),
             awaited_monitor: Cell::new(None),
             is_safe: AtomicU32::new(1),
@@ -99,19 +118,47 @@ impl Thread {
         }
     }
 
-    /// A small number, never zero, that no other live thread has.
+    /// A small number, never zero, in whose name the thread owns monitors. No other live thread has it.
     #[inline]
     pub fn id(&self) -> u32 {
-        crate::monitors::thin_lock_owner(self.lock_word)
+        crate::monitors::thin_lock_owner(self.lock_word.get())
     }
 
-    /// The calling thread, if it is attached.
+    /// The record that the calling thread runs, if it is attached.
     pub fn current() -> Option<&'static Self> {
         CURRENT.get()
     }
 
-    pub(super) fn set_current(thread: Option<&'static Self>) {
+    #[inline]
+    pub(crate) fn set_current(thread: Option<&'static Self>) {
         CURRENT.set(thread);
+    }
+
+    fn root_cells(&self) -> [&Cell<u32>; 4] {
+        [&self.exception, &self.java_thread, &self.current_thread, &self.scoped_value_cache]
+    }
+
+    /// Visits the references in the record and in its frames, always in the same order.
+    ///
+    /// # Safety
+    /// The record does not run, and nobody else visits it meanwhile.
+    pub(crate) unsafe fn visit_roots(&self, visit: &mut RootVisitor<'_>) {
+        for cell in self.root_cells() {
+            let mut bits = cell.get();
+            visit(&mut bits);
+            cell.set(bits);
+        }
+        self.handles.visit(visit);
+        self.interpreter_locks.visit(visit);
+        // SAFETY: the caller's contract.
+        unsafe { self.visit_frame_roots(visit) };
+    }
+
+    /// Empties a record that will not run again.
+    pub(crate) fn clear_roots(&self) {
+        self.handles.clear();
+        self.interpreter_locks.clear();
+        self.root_cells().into_iter().for_each(|cell| cell.set(0));
     }
 
     /// Gives the thread a JNI function table, and returns its `JNIEnv`.

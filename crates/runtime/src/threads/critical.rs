@@ -55,7 +55,8 @@ impl Cx {
         }
         let mut attempt = |cx: &mut Cx| {
             cx.stop_the_world(|cx, world| {
-                let obstacle = world.threads().iter().copied().find(|thread| thread.critical_regions() != 0);
+                let mut running = world.threads().iter().map(|thread| thread.running());
+                let obstacle = running.find(|thread| thread.critical_regions() != 0);
                 obstacle.map_or_else(|| Ok(work(cx, world)), Err)
             })
         };

@@ -3,14 +3,13 @@
 //! No list of held locks is kept, since that would cost every lock. Monitors are read from the frames that
 //! took them, and `java.util.concurrent` locks are found by walking the heap.
 
-use std::ops::ControlFlow;
-
 use rustc_hash::FxHashMap;
 
 use super::java_thread::{self, Status};
 use super::{Cx, Stopped, Thread};
-use crate::frames::{Frame, FrameKind};
-use crate::{Handle, KnownClass, KnownField, Object, Raw, monitors, vm};
+use crate::continuations::Fiber;
+use crate::frames::Frame;
+use crate::{Handle, KnownClass, KnownField, Object, Raw, monitors};
 
 const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 static SYNCHRONIZER_CLASS: KnownClass = KnownClass::new(SYNCHRONIZER);
@@ -35,21 +34,30 @@ pub struct StackDump {
     pub frames: Vec<Frame>,
     /// The objects whose monitors it owns, each with the index of the frame that locked it if that is shown.
     pub monitors: Vec<(Handle, Option<usize>)>,
+    /// The same for the monitor that it has given up in `Object.wait`.
+    pub released: Vec<(Handle, Option<usize>)>,
 }
 
 impl Stopped<'_> {
-    /// What the thread waits for, if anything.
+    /// The object whose monitor the thread is entering or waiting on.
+    pub fn awaited_monitor<'a>(&self, cx: &'a Cx, thread: &Thread) -> Option<Raw<'a>> {
+        monitors::awaited_by(cx, thread)
+    }
+
+    /// What a platform thread waits for, if anything.
     pub fn obstacle<'a>(&self, cx: &'a Cx, thread: &Thread) -> Option<Obstacle<'a>> {
-        if let Some(object) = monitors::awaited_by(cx, thread) {
-            let owner = self.threads().iter().find(|other| other.id() == monitors::owner(object));
+        if let Some(object) = self.awaited_monitor(cx, thread) {
+            let id = monitors::owner(object);
+            let platform = || self.threads().iter().copied().find(|other| other.id() == id);
+            let owner = Fiber::with_id(id).map(|fiber| &fiber.thread).or_else(platform);
             // A thread that took the lock during the safepoint has yet to say that it waits no more.
             let owner = owner.filter(|owner| owner.id() != thread.id());
-            let owner = owner.and_then(|owner| cx.java_thread_of(owner));
+            let owner = owner.and_then(|owner| self.owner_of_stack(cx, owner));
             return Some(Obstacle { object, is_monitor: true, owner });
         }
         let java_thread = cx.java_thread_of(thread)?;
         let parked = [Status::Parked as i32, Status::TimedParked as i32];
-        let object = java_thread.get_ref(&PARK_BLOCKER)?;
+        let object = park_blocker(java_thread)?;
         let obstacle = Obstacle { object, is_monitor: false, owner: synchronizer_owner(object) };
         parked.contains(&java_thread::status(java_thread)).then_some(obstacle)
     }
@@ -57,39 +65,21 @@ impl Stopped<'_> {
     /// At most `max_depth` of the thread's frames, and all its monitors.
     pub fn dump_stack(&self, cx: &Cx, thread: &Thread, max_depth: usize) -> StackDump {
         let mut dump = StackDump::default();
-        self.walk_with_locks(cx, thread, &mut |frame, locks| {
+        let visit = &mut |frame: Frame, locks: &[Raw<'_>]| {
             let is_shown = !frame.method.is_hidden() && dump.frames.len() < max_depth;
-            let owned = locks.iter().rev().filter(|&&object| monitors::owner(object) == thread.id());
-            dump.monitors
-                .extend(owned.map(|&object| (cx.root(object), is_shown.then_some(dump.frames.len()))));
+            for &object in locks.iter().rev() {
+                let is_owned = monitors::owner(object) == thread.id();
+                let list = if is_owned { &mut dump.monitors } else { &mut dump.released };
+                list.push((cx.root(object), is_shown.then_some(dump.frames.len())));
+            }
             if is_shown {
                 frame.method.holder.root(cx);
                 dump.frames.push(frame);
             }
-        });
+        };
+        // SAFETY: the world is stopped.
+        thread.innermost_segment().segments().for_each(|stack| unsafe { stack.walk_with_locks(cx, visit) });
         dump
-    }
-
-    /// Reports each frame with what it has locked, outermost first. That includes the object of `Object.wait`.
-    fn walk_with_locks(&self, cx: &Cx, thread: &Thread, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
-        let mut lock_height = thread.interpreter_locks.height();
-        for record in self.records(thread) {
-            if record.kind == FrameKind::Compiled {
-                vm().expect_compiler().walk_with_locks(cx, record, visit);
-                continue;
-            }
-            let mut locks = Vec::new();
-            if record.kind == FrameKind::Interpreted
-                && let Some(base) = vm().engine.lock_base(record)
-            {
-                locks.extend((base..lock_height).filter_map(|index| thread.interpreter_locks.get(index)));
-                lock_height = base;
-            }
-            let _ = record.walk(&mut |frame| {
-                visit(frame, &locks);
-                ControlFlow::Continue(())
-            });
-        }
     }
 
     /// Every `java.util.concurrent` lock that is held exclusively, after its owner.
@@ -115,6 +105,11 @@ impl Stopped<'_> {
         let next: Vec<_> = edges.iter().map(|(_, owner)| places.get(&owner.bits()).copied()).collect();
         on_cycles(&next).into_iter().map(|place| edges[place].0).collect()
     }
+}
+
+/// What a `java.lang.Thread` has given to `LockSupport.park`.
+pub fn park_blocker(thread: Raw<'_>) -> Option<Raw<'_>> {
+    thread.get_ref(&PARK_BLOCKER)
 }
 
 fn synchronizer_owner(object: Raw<'_>) -> Option<Raw<'_>> {

@@ -118,8 +118,15 @@ pub(super) fn set_status(thread: Raw<'_>, status: Status) {
     STATUS.locate(thread).inspect(|(holder, field)| holder.set(field, status as i32));
 }
 
+impl Thread {
+    pub(super) fn assign_java_thread(&self, thread: Option<Raw<'_>>) {
+        self.java_thread.set(Raw::bits_of(thread));
+        self.current_thread.set(Raw::bits_of(thread));
+    }
+}
+
 impl Cx {
-    /// The calling thread's `java.lang.Thread`. The VM's own threads, and the first one early on, have none.
+    /// The calling platform thread's `java.lang.Thread`. The VM's own threads, and the first one early on, have none.
     #[inline]
     pub fn java_thread(&self) -> Option<Raw<'_>> {
         self.java_thread_of(self)
@@ -132,9 +139,26 @@ impl Cx {
         unsafe { self.raw(thread.java_thread.get()) }
     }
 
-    /// Changes what `Thread.currentThread` returns.
+    /// Gives the calling platform thread its `java.lang.Thread`.
     pub fn set_java_thread(&self, thread: Handle) {
-        self.java_thread.set(self.get(thread).bits());
+        self.assign_java_thread(Some(self.get(thread)));
+    }
+
+    /// `Thread.currentThread`: the virtual thread that is mounted, or else the [platform thread](Self::java_thread).
+    #[inline]
+    pub fn current_thread(&self) -> Option<Raw<'_>> {
+        self.current_thread_of(self)
+    }
+
+    #[inline]
+    pub(crate) fn current_thread_of(&self, thread: &Thread) -> Option<Raw<'_>> {
+        // SAFETY: the field is a root.
+        unsafe { self.raw(thread.current_thread.get()) }
+    }
+
+    /// Changes what `Thread.currentThread` returns.
+    pub fn set_current_thread(&self, thread: Handle) {
+        self.current_thread.set(self.get(thread).bits());
     }
 
     /// The array in which `ScopedValue` caches this thread's bindings.
@@ -151,9 +175,9 @@ impl Cx {
     /// Shows `status` to other threads while `work` runs.
     pub(crate) fn with_status<T>(&mut self, status: Status, work: impl FnOnce(&mut Self) -> T) -> T {
         self.java_thread().inspect(|&thread| set_status(thread, status));
-        self.activity.stalls(status).begin();
+        self.platform().activity.stalls(status).begin();
         let result = work(self);
-        self.activity.stalls(status).end();
+        self.platform().activity.stalls(status).end();
         self.java_thread().inspect(|&thread| set_status(thread, Status::Runnable));
         result
     }

@@ -32,7 +32,7 @@ pub(crate) fn records() -> impl Iterator<Item = &'static Thread> {
 
 /// Adds a thread that does not run yet. The caller is not attached, or is blocking.
 fn enlist() -> &'static Thread {
-    let thread = RECORDS.acquire(Thread::new).1;
+    let thread = RECORDS.acquire(|index| Thread::new(index + 1)).1;
     thread.status.store(0, Relaxed);
     vm().threads.lock().push(thread);
     thread
@@ -42,11 +42,7 @@ fn enlist() -> &'static Thread {
 fn delist(thread: &'static Thread) {
     let mut threads = vm().threads.lock();
     threads.retain(|other| other.id() != thread.id());
-    thread.handles.clear();
-    thread.interpreter_locks.clear();
-    for root in [&thread.exception, &thread.java_thread, &thread.scoped_value_cache] {
-        root.set(0);
-    }
+    thread.clear_roots();
     RECORDS.release(thread.id() - 1);
 }
 
@@ -57,7 +53,7 @@ fn begin(thread: &'static Thread) -> &'static mut Cx {
     os::stack::charge_current();
     // A safepoint that ends restores the stack limit, so it is set while none is under way.
     let threads = vm().threads.lock();
-    thread.adopt_current_stack();
+    thread.adopt_stack(os::stack::current_bounds());
     drop(threads);
     // SAFETY: this is the thread's first context.
     let cx = unsafe { Cx::of(thread) };
@@ -128,7 +124,7 @@ pub fn start_with(
 ) -> Result<()> {
     let native = cx.blocking(enlist);
     let object = cx.get(thread);
-    native.java_thread.set(object.bits());
+    native.assign_java_thread(Some(object));
     java_thread::set_native(object, Some(native));
     come_alive(cx, native, thread);
     let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), vm().flags);
@@ -181,7 +177,7 @@ pub fn end(cx: &mut Cx) {
         monitors::notify_all(cx, thread).expect("the thread holds the lock");
     });
     stop_counting(cx, thread);
-    cx.java_thread.set(0);
+    cx.assign_java_thread(None);
 }
 
 fn dispatch_uncaught(cx: &mut Cx, thread: Handle, exception: Handle) {

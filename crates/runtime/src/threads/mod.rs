@@ -7,7 +7,7 @@ mod failed_access;
 pub mod java_thread;
 pub mod lifecycle;
 mod safepoint;
-mod stack;
+pub(crate) mod stack;
 pub mod waiting;
 
 pub use context::{Cx, Thread};

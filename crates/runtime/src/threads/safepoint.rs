@@ -9,6 +9,7 @@
 //! A thread that comes back clears `is_safe` and then looks for a request, with a fence between, so either it
 //! or the stopping thread sees the other. A thread that leaves needs no fence, and a call of C costs just one.
 
+use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::time::{Duration, Instant};
 
@@ -35,9 +36,25 @@ pub struct Stopped<'a> {
 }
 
 impl Stopped<'_> {
-    /// Every attached thread, the calling one included.
+    /// Every attached platform thread, the calling one included.
     pub fn threads(&self) -> &[&'static Thread] {
         self.threads
+    }
+}
+
+impl Thread {
+    /// Says whether it was running.
+    fn ask_to_stop(&self) -> bool {
+        let was_running = self.is_safe.load(Relaxed) == 0;
+        self.status.fetch_or(REQUESTED, SeqCst);
+        self.stack_limit.store(usize::MAX, Relaxed);
+        was_running
+    }
+
+    fn wait_until_safe(&self) {
+        while self.is_safe.load(SeqCst) == 0 {
+            futex::wait(&self.is_safe, 0, UNFENCED_WAIT);
+        }
     }
 }
 
@@ -136,9 +153,9 @@ impl Cx {
     /// Runs `work` while every other thread is stopped. `work` must not allocate Java objects or run Java code.
     pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
         let threads = self.blocking(|| vm().threads.lock());
-        let interrupted_any = self.stop_others(&threads);
+        let (asked, interrupted_any) = self.stop_others(&threads);
         let result = work(self, &Stopped { threads: &threads, interrupted_any });
-        for thread in threads.iter().filter(|thread| thread.id() != self.id()) {
+        for thread in asked {
             thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
             thread.status.fetch_and(!REQUESTED, AcqRel);
             futex::wake_all(&thread.status);
@@ -146,20 +163,22 @@ impl Cx {
         result
     }
 
-    /// Says whether any of them was running.
-    fn stop_others(&self, threads: &[&Thread]) -> bool {
-        let others = || threads.iter().filter(|thread| thread.id() != self.id());
-        let mut interrupted_any = false;
-        for thread in others() {
-            interrupted_any |= thread.is_safe.load(Relaxed) == 0;
-            thread.status.fetch_or(REQUESTED, SeqCst);
-            thread.stack_limit.store(usize::MAX, Relaxed);
-        }
-        for thread in others() {
-            while thread.is_safe.load(SeqCst) == 0 {
-                futex::wait(&thread.is_safe, 0, UNFENCED_WAIT);
+    /// Gives the records that it has asked to stop, and says whether any of them was running.
+    fn stop_others(&self, threads: &[&'static Thread]) -> (Vec<&'static Thread>, bool) {
+        let others = || threads.iter().filter(|&&thread| !ptr::eq(thread, self.platform()));
+        let mut asked: Vec<_> = others().map(|thread| thread.running()).collect();
+        let mut interrupted_any = asked.iter().fold(false, |any, thread| any | thread.ask_to_stop());
+        for (index, platform) in others().enumerate() {
+            let mut thread = asked[index];
+            thread.wait_until_safe();
+            // A record that is safe may just have handed over to another.
+            while !ptr::eq(thread, platform.running()) {
+                thread = platform.running();
+                interrupted_any |= thread.ask_to_stop();
+                asked.push(thread);
+                thread.wait_until_safe();
             }
         }
-        interrupted_any
+        (asked, interrupted_any)
     }
 }

@@ -1,8 +1,9 @@
 //! The bounds of a thread's stack.
 //!
-//! Interpreted, compiled and native frames share the one stack that the system gave the thread. Java code
+//! Interpreted, compiled and native frames share one stack, the system thread's or a fiber's. Java code
 //! checks a limit on entry to each method; the room below that limit is for C code and for the VM itself.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Cx, Thread};
@@ -17,9 +18,14 @@ pub(super) fn system_size(size: usize) -> usize {
     size.saturating_mul(2).saturating_add(HEADROOM)
 }
 
+/// The same for a fiber. Its headroom comes out of the doubled size, as HotSpot's comes out of `-Xss`, so that the
+/// default stack takes one page table.
+pub(crate) fn fiber_size(size: usize) -> usize {
+    size.saturating_mul(2)
+}
+
 impl Thread {
-    pub(super) fn adopt_current_stack(&self) {
-        let bounds = os::stack::current_bounds();
+    pub(crate) fn adopt_stack(&self, bounds: Range<usize>) {
         let limit = bounds.start + HEADROOM.min(bounds.len() * 3 / 4);
         self.true_stack_limit.store(limit, Relaxed);
         self.stack_limit.store(limit, Relaxed);

@@ -22,6 +22,8 @@ pub(crate) struct Signals {
     events: AtomicU32,
     /// `Object.notify` has chosen this thread.
     pub(crate) notified: AtomicBool,
+    /// This fiber is in the queue of those that wait to enter a monitor.
+    pub(crate) is_queued: AtomicBool,
 }
 
 /// Why [`Cx::wait_until`] returned.
@@ -69,7 +71,7 @@ impl Cx {
     /// Waits for `done`, whose change must be followed by [`Thread::wake`]. An interrupt stays set.
     pub(crate) fn wait_until(&mut self, limit: Option<Duration>, done: impl Fn() -> bool) -> Wakeup {
         let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-        let events = &self.thread().signals.events;
+        let events = &self.thread().platform().signals.events;
         loop {
             let seen = events.load(SeqCst);
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
@@ -87,7 +89,7 @@ impl Cx {
 
 /// `LockSupport.park`: waits for a permit, an interrupt or the time limit, or for no reason.
 pub fn park(cx: &mut Cx, limit: Option<Duration>) {
-    let permit = &cx.thread().signals.permit;
+    let permit = &cx.thread().platform().signals.permit;
     if permit.swap(NO_PERMIT, SeqCst) == PERMIT || cx.is_interrupted() || limit == Some(Duration::ZERO) {
         return;
     }

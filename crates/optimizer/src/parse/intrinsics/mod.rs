@@ -7,6 +7,7 @@ mod bulk;
 mod handles;
 mod memory;
 mod reflection;
+mod threads;
 
 use super::checks::USUALLY;
 use super::paths::{Exits, Path};
@@ -14,8 +15,8 @@ use super::{Flow, Parser};
 use crate::emit::{Stamp, Test};
 use crate::intrinsic::Intrinsic;
 use crate::ir::{
-    Access, Binary, Callee, Cond, Constant, Convert, Kind, Leaf, LeafEffect, MethodId, Op, Order, Place,
-    Reason, Type, Unary, Value,
+    Access, Binary, Callee, Cond, Constant, Convert, Kind, Leaf, LeafEffect, MethodId, Op, Place, Reason,
+    Type, Unary, Value,
 };
 
 impl Parser<'_, '_> {
@@ -50,11 +51,6 @@ impl Parser<'_, '_> {
             }
             I::IdentityHashCode => return self.identity_hash_code(method, args[0]),
             I::Clone => return self.clone_object(method, args[0]).map(Some),
-            I::CurrentThread => {
-                let access =
-                    Access::new(Place::Thread(self.e.layout.current_thread), Kind::Ref, Order::Plain);
-                self.load(access, &[], Stamp::REFERENCE)
-            }
             I::NanoTime => self.leaf(Leaf::NanoTime, result, &[]),
             I::CurrentTimeMillis => self.leaf(Leaf::CurrentTimeMillis, result, &[]),
             I::Cast => return self.cast(args[0], args[1]),
@@ -72,6 +68,12 @@ impl Parser<'_, '_> {
                 self.e.truth_value(is_same)
             }
             I::ReachabilityFence => self.e.emit(Op::KeepAlive, Type::Void, args),
+
+            I::GetThreadState(state) => self.thread_state(state),
+            I::SetThreadState(state) => self.set_thread_state(state, args[args.len() - 1]),
+            I::Pin => self.count_critical_sections(1)?,
+            I::Unpin => self.count_critical_sections(-1)?,
+            I::Nothing => Value::NONE,
 
             I::UnsafeGet(kind, order) => self.unsafe_get(kind, order, &args[1..]),
             I::UnsafePut(kind, order) => {
