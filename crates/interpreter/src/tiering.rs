@@ -95,7 +95,7 @@ pub fn report_call(cx: &mut Cx, frame: Frame) -> Option<Result<Slot>> {
 #[inline(never)]
 pub fn report_loop(cx: &mut Cx, frame: Frame) -> Option<Result<Slot>> {
     // Compiled code would only hand the loop back.
-    if cx.has_failed_access() {
+    if cx.has_pending_error() {
         return None;
     }
     let (compiler, method) = (start_profiling(frame)?, frame.method());

@@ -91,7 +91,7 @@ fn serve(
                 policy::quick_code_is_hot(cx, frame.code)
             } else {
                 cx.poll();
-                cx.has_failed_access()
+                cx.has_pending_error()
             };
             if goes_to_interpreter {
                 // The frame is read again, since a safepoint may have invalidated it meanwhile.

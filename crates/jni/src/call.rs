@@ -96,8 +96,8 @@ pub fn can_be_arranged(method: Method) -> bool {
 /// address, which is current, for each reference. `stack` is the rest of the arguments, and may be changed.
 #[inline(always)]
 pub unsafe fn call_arranged(cx: &mut Cx, mut registers: Registers, stack: *mut u64) -> Result<Slot> {
-    if cx.has_failed_access() {
-        return cx.throw_failed_access();
+    if cx.has_pending_error() {
+        return cx.throw_pending_error();
     }
     // SAFETY: the caller's contract, and the library promises that the function has the method's signature.
     unsafe {

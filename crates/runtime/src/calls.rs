@@ -15,8 +15,8 @@ use crate::{Cx, Handle, Method, Result, Slot, Value, throw, vm};
 /// being initialised by this thread.
 #[inline]
 pub unsafe fn invoke(cx: &mut Cx, method: Method, arguments: *const Slot) -> Result<Slot> {
-    if cx.has_failed_access() {
-        return cx.throw_failed_access();
+    if cx.has_pending_error() {
+        return cx.throw_pending_error();
     }
     let vm = vm();
     // SAFETY: each of these has the caller's contract.

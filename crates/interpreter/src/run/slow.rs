@@ -33,11 +33,11 @@ pub fn observe(cx: &mut Cx, is_library: bool) {
 #[inline(never)]
 pub fn poll_at_entry(cx: &mut Cx, frame: Frame) -> Result<()> {
     cx.poll();
-    if !cx.has_failed_access() {
+    if !cx.has_pending_error() {
         return Ok(());
     }
     frame.pop(cx);
-    cx.throw_failed_access()
+    cx.throw_pending_error()
 }
 
 #[inline(never)]

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
 use runtime::frames::Frame;
-use runtime::threads::{Stopped, java_thread, lifecycle, waiting};
+use runtime::threads::{Stopped, control, java_thread, lifecycle, waiting};
 use runtime::{Cx, Handle, KnownClass, Raw, Result, monitors, throw, vm};
 
 use super::stack_trace_element;
@@ -32,7 +32,9 @@ natives! {
         "interrupt0()V" => interrupt,
         "holdsLock(Ljava/lang/Object;)Z" => |cx: &mut Cx, object: Handle| monitors::is_owner(cx, cx.get(object)),
         "setNativeName(Ljava/lang/String;)V" => set_native_name,
-        "stop0(Ljava/lang/Object;)V" | "suspend0()V" | "resume0()V" => refuse_asynchronous_control,
+        "stop0(Ljava/lang/Object;)V" => control::stop,
+        "suspend0()V" => control::suspend,
+        "resume0()V" => control::resume,
         "getThreads()[Ljava/lang/Thread;" | "getAllThreads()[Ljava/lang/Thread;" => all_threads,
         "dumpThreads([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump_threads,
         "getStackTrace0()Ljava/lang/Object;" => stack_trace,
@@ -65,10 +67,6 @@ fn set_native_name(cx: &mut Cx, this: Handle, name: Handle) {
         // SAFETY: the name ends in a zero, and the kernel truncates it.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     }
-}
-
-fn refuse_asynchronous_control(cx: &mut Cx) -> Result<()> {
-    throw!(cx, UnsupportedOperationException, "Thread.stop, suspend and resume are not supported")
 }
 
 fn set_scoped_value_cache(cx: &mut Cx, cache: Option<Handle>) {

@@ -15,6 +15,8 @@ use crate::lang::stack_trace_element;
 
 /// The bit, beside a thread's status, that says that it is running native code.
 const IN_NATIVE: i32 = 0x0040_0000;
+/// The one that says that `Thread.suspend` holds it.
+const SUSPENDED: i32 = 0x0010_0000;
 
 static NEW_INFO: KnownMethod = KnownMethod::new(
     "java/lang/management/ThreadInfo",
@@ -115,7 +117,7 @@ impl Sampler<'_> {
         let in_native = status == Status::Runnable as i32
             && in_native_method
             && !std::ptr::eq(native, self.cx.platform());
-        if in_native { status | IN_NATIVE } else { status }
+        status | if in_native { IN_NATIVE } else { 0 } | if native.is_suspended() { SUSPENDED } else { 0 }
     }
 }
 

@@ -43,6 +43,7 @@ fn delist(thread: &'static Thread) {
     let mut threads = vm().threads.lock();
     threads.retain(|other| other.id() != thread.id());
     thread.clear_roots();
+    thread.forget_control();
     RECORDS.release(thread.id() - 1);
 }
 
@@ -160,9 +161,9 @@ pub fn start_with(
 /// Ends the calling thread's `java.lang.Thread`: reports its pending exception and wakes those who join it.
 pub fn end(cx: &mut Cx) {
     let Some(thread) = cx.java_thread().map(|thread| cx.root(thread)) else { return };
-    if cx.has_failed_access() {
+    if cx.has_pending_error() {
         cx.take_exception();
-        let _ = cx.throw_failed_access::<()>();
+        let _ = cx.throw_pending_error::<()>();
     }
     if let Some(uncaught) = cx.take_exception() {
         dispatch_uncaught(cx, thread, uncaught);

@@ -1,11 +1,12 @@
 //! Threads: their state, their life, their waits, and stopping them all.
 
 mod context;
+pub mod control;
 mod critical;
 pub mod dump;
-mod failed_access;
 pub mod java_thread;
 pub mod lifecycle;
+mod pending_error;
 mod safepoint;
 pub(crate) mod stack;
 pub mod waiting;

@@ -20,8 +20,11 @@ use super::{Cx, Thread};
 use crate::vm;
 
 const REQUESTED: u32 = 2;
-/// No part of the protocol: see [`failed_access`](super::failed_access).
+/// No part of the protocol: see [`pending_error`](super::pending_error).
 pub(super) const FAILED_ACCESS: u32 = 4;
+/// Nor are these: see [`control`](super::control).
+pub(super) const STOPPED: u32 = 8;
+pub(super) const SUSPENDED: u32 = 16;
 
 /// A thread that gives way without a fence may, in theory, miss that it is awaited. This bounds the cost.
 pub(super) const UNFENCED_WAIT: Option<Duration> = Some(Duration::from_millis(1));
@@ -59,7 +62,7 @@ impl Thread {
 }
 
 impl Cx {
-    /// Whether another thread is waiting for this one to reach a safepoint, or an access has failed.
+    /// Whether another thread is waiting for this one to reach a safepoint, or it has another reason to poll.
     #[inline]
     pub fn safepoint_requested(&self) -> bool {
         self.status.load(Relaxed) != 0
@@ -68,8 +71,13 @@ impl Cx {
     /// A safepoint: stops here if another thread has asked.
     #[inline]
     pub fn poll(&mut self) {
-        if self.status.load(Relaxed) & REQUESTED != 0 {
-            self.blocking(|| ());
+        while self.status.load(Relaxed) & (REQUESTED | SUSPENDED) != 0 {
+            let thread = self.thread();
+            self.blocking(|| thread.wait_while_suspended());
+            // Going round again for a request would let one collection after another starve the thread.
+            if !thread.is_suspended() {
+                break;
+            }
         }
     }
 

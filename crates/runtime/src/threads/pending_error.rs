@@ -1,13 +1,14 @@
-//! The `InternalError` for an `Unsafe` access to a [lost page](os::lost_page) of a mapped file.
+//! Errors that a thread cannot throw where they arise: the `InternalError` for an `Unsafe` access to a
+//! [lost page](os::lost_page) of a mapped file, and the throwable of [`Thread.stop`](super::control).
 //!
-//! Compiled code cannot throw at such an access, so it skips it and marks the thread. The mark is a bit of the
+//! Compiled code skips such an access. Either cause marks the thread. The mark is a bit of the
 //! word that polls read, and stays until the error is thrown, by the first call that the interpreter makes or
 //! that leaves compiled code. A compiled loop goes to the interpreter at its next poll. So the error is always
 //! thrown by an instruction that can throw, and before the thread's next native method, which any output needs.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::safepoint::FAILED_ACCESS;
+use super::safepoint::{FAILED_ACCESS, STOPPED};
 use super::{Cx, Thread};
 use crate::{Result, throw};
 
@@ -19,16 +20,19 @@ impl Thread {
 
     /// Whether the thread has an error still to throw.
     #[inline]
-    pub fn has_failed_access(&self) -> bool {
-        self.status.load(Relaxed) & FAILED_ACCESS != 0
+    pub fn has_pending_error(&self) -> bool {
+        self.status.load(Relaxed) & (FAILED_ACCESS | STOPPED) != 0
     }
 }
 
 impl Cx {
     /// Throws the error, and removes any mark.
     #[cold]
-    pub fn throw_failed_access<T>(&mut self) -> Result<T> {
+    pub fn throw_pending_error<T>(&mut self) -> Result<T> {
         self.status.fetch_and(!FAILED_ACCESS, Relaxed);
+        if let Some(throwable) = self.take_stop() {
+            return Err(self.throw(throwable.get(self)));
+        }
         self.scope(|cx| throw!(cx, InternalError, "a fault occurred in an unsafe memory access operation"))
     }
 
@@ -39,6 +43,6 @@ impl Cx {
     #[inline]
     pub unsafe fn attempt_access<T>(&mut self, access: impl Fn() -> T) -> Result<T> {
         // SAFETY: the caller's contract.
-        unsafe { os::lost_page::attempt(access) }.map_or_else(|| self.throw_failed_access(), Ok)
+        unsafe { os::lost_page::attempt(access) }.map_or_else(|| self.throw_pending_error(), Ok)
     }
 }
