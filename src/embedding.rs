@@ -12,6 +12,7 @@ use jni_sys::{
     JNI_EEXIST, JNI_EINVAL, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JavaVMInitArgs, JavaVMOption,
 };
 use options::CommandLine;
+use runtime::threads::lifecycle;
 use runtime::{Cx, Vm};
 
 use crate::crash;
@@ -60,6 +61,11 @@ unsafe extern "C" fn JNI_CreateJavaVM(
     crash::install();
     match crate::start(command_line) {
         Ok(cx) => {
+            if jdk::start_agents(cx).is_err() {
+                cx.print_exception();
+                lifecycle::detach(cx);
+                return JNI_ERR;
+            }
             embedding::hand_over(cx, vm, env);
             JNI_OK
         }

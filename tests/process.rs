@@ -74,12 +74,33 @@ fn a_write_to_a_closed_stdout_fails() {
 }
 
 #[test]
-fn a_launcher_agent_is_refused_by_name() {
-    let manifest = "Main-Class: Probe\nLauncher-Agent-Class: Probe\n";
-    let project = Project::with(&[("manifest", manifest)]);
-    project.stdout("-m jdk.jartool/sun.tools.jar.Main --create --file agent.jar --manifest manifest");
-    let run = project.run("-jar agent.jar");
-    assert!(run.status.code() == Some(1) && run.stderr.contains("does not implement agents"), "{run:?}");
+fn agents_start_before_main_and_are_told_their_limits() {
+    let source = r#"
+        import java.lang.instrument.Instrumentation;
+        public class Spy {
+            public static void premain(String text, Instrumentation vm) throws Exception {
+                System.out.println(text + " " + vm.isRedefineClassesSupported());
+                System.out.println(Class.forName("Helper").getClassLoader());
+            }
+            public static void agentmain(String text) { System.out.println("launcher"); }
+            public static void main(String[] arguments) { System.out.println("main"); }
+        }
+        class Helper {}"#;
+    let manifest = "Main-Class: Spy\nLauncher-Agent-Class: Spy\nPremain-Class: Spy\n\
+                    Can-Redefine-Classes: true\nBoot-Class-Path: boot%20classes\n";
+    let project = Project::with(&[("manifest", manifest), ("Spy.java", source), ("boot classes/.keep", "")]);
+    project.javac("Spy.java");
+    std::fs::rename(project.path("Helper.class"), project.path("boot classes/Helper.class")).unwrap();
+    project.stdout("-m jdk.jartool/sun.tools.jar.Main --create --file spy.jar --manifest manifest Spy.class");
+    let run = project.run("-javaagent:spy.jar=a=b -jar spy.jar");
+    assert_eq!(run.stdout, "a=b false\nnull\nlauncher\nmain\n", "{run:?}");
+    assert!(run.stderr.contains("only as they load"), "{run:?}");
+
+    let run = project.run("-javaagent:absent.jar -jar spy.jar");
+    assert!(
+        run.status.code() == Some(1) && run.stdout.is_empty() && run.stderr.contains("absent.jar"),
+        "{run:?}"
+    );
 }
 
 #[test]

@@ -67,6 +67,7 @@ pub(crate) fn print_exit_statistics() {
 
 fn act(cx: &mut Cx) -> Result<u8> {
     let command_line = vm().command_line;
+    crate::start_agents(cx)?;
     if vm().flags.management_server {
         inspect::commands::start_management_agent(cx)?;
     }
@@ -102,7 +103,7 @@ fn act(cx: &mut Cx) -> Result<u8> {
 }
 
 /// A word of the command line, decoded as the platform's encoding says.
-fn platform_string(cx: &mut Cx, word: &OsStr) -> Result<Handle> {
+pub(crate) fn platform_string(cx: &mut Cx, word: &OsStr) -> Result<Handle> {
     if let Some(ascii) = word.to_str().filter(|word| word.is_ascii()) {
         return cx.new_string(ascii);
     }

@@ -18,3 +18,4 @@ mod reflect;
 pub use binding::JdkNatives;
 pub use boot::{BootError, boot};
 pub use launcher::{launch, shut_down};
+pub use misc::instrumentation::start_agents;

@@ -31,6 +31,8 @@ pub struct CommandLine {
     pub boot_class_path_append: Vec<PathBuf>,
     /// `--patch-module`, which the boot loader must honour for its own modules.
     pub patched_modules: Vec<PatchedModule>,
+    /// Each `-javaagent`.
+    pub agents: Vec<Agent>,
     /// `--enable-preview`.
     pub enable_preview: bool,
     /// False with `--finalization=disabled`.
@@ -53,6 +55,15 @@ pub struct CommandLine {
     pub show_settings: Option<OsString>,
     /// What to do.
     pub action: Action,
+}
+
+/// One `-javaagent`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agent {
+    /// The jar whose manifest names its class.
+    pub jar: PathBuf,
+    /// What follows `=`, for its `premain`.
+    pub options: Option<String>,
 }
 
 /// One `--patch-module`.
@@ -117,6 +128,7 @@ impl CommandLine {
             assertions: Assertions::default(),
             boot_class_path_append: Vec::new(),
             patched_modules: Vec::new(),
+            agents: Vec::new(),
             enable_preview: false,
             finalization: true,
             textbook: false,

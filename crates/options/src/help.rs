@@ -29,6 +29,7 @@ or 25. It takes the options of `java`.
   -verbose:class, -verbose:gc
                             log classes loaded, or collections
   -Xlog:<selections>        log in detail; -Xlog:help says how
+  -javaagent:<jar>[=<text>] start an agent that transforms classes as they load
   @<file>                   read more arguments from a file
 
   --version                 print the version; --show-version goes on to run

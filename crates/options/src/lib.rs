@@ -25,7 +25,7 @@ mod words;
 
 pub use action::{Action, LaunchMode, Program, Stream};
 pub use assertions::{Assertions, Directive};
-pub use command_line::{CommandLine, Environment, PatchedModule};
+pub use command_line::{Agent, CommandLine, Environment, PatchedModule};
 pub use exit::Exit;
 pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Text, Toggle, Value};
 pub use help::VM_NAME;

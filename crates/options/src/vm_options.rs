@@ -7,7 +7,9 @@ use std::{env, fs};
 
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
-use crate::{Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, help, words};
+use crate::{
+    Agent, Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, help, words,
+};
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
 const MAX_STACK_SIZE: usize = 1024 * MIB;
@@ -130,6 +132,12 @@ impl Reader<'_> {
         }
         if let Some(path) = option.after("--source-path=") {
             self.line.source_path.extend(env::split_paths(path));
+            return Ok(());
+        }
+        if let Some((jar, options)) = option.after("-javaagent:").map(|agent| agent.cut(b'=')) {
+            let options = options.map(|options| options.to_string_lossy().into());
+            self.line.agents.push(Agent { jar: jar.into(), options });
+            self.line.properties.add_numbered("jdk.module.addmods", "java.instrument".as_ref());
             return Ok(());
         }
         if let Some(patch) = option.after("--patch-module=") {
@@ -280,10 +288,8 @@ impl Reader<'_> {
                     "{name} is no longer a supported option."
                 )));
             }
-            // An agent changes what the program does, so running without it would mislead.
-            (name, _)
-                if matches!(name, "-javaagent" | "-agentlib" | "-agentpath") || name.starts_with("-Xrun") =>
-            {
+            // A native agent changes what the program does, so running without it would mislead.
+            (name, _) if matches!(name, "-agentlib" | "-agentpath") || name.starts_with("-Xrun") => {
                 return Err(Exit::vm_option(format_args!("Tenure does not implement {name} yet: {option}")));
             }
             ("-Xshare", "auto" | "on" | "off")

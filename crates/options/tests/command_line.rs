@@ -247,7 +247,6 @@ fn refuses_mistakes() {
         ("-Xbootclasspath/p:a Main", "-Xbootclasspath/p is no longer a supported option."),
         ("-Djava.ext.dirs=x Main", "-Djava.ext.dirs=x is not supported.  Use -classpath instead."),
         ("--patch-module=x Main", "Missing '=' in --patch-module specification"),
-        ("-javaagent:a.jar Main", "Tenure does not implement -javaagent yet: -javaagent:a.jar"),
         ("-agentlib:jdwp=help Main", "Tenure does not implement -agentlib yet: -agentlib:jdwp=help"),
         ("JAVA_HOME=; PATH=~/shim/bin; Main", "Error: no JDK was found."),
         ("JAVA_HOME=~/old; Main", "Error: ~/old (from JAVA_HOME) is Java 1.8.0_402, which is not supported."),

@@ -6,6 +6,7 @@ mod boot_loader;
 mod continuation;
 mod features;
 mod foreign_linker;
+pub(crate) mod instrumentation;
 mod perf;
 mod refused;
 mod scoped_memory_access;
@@ -20,6 +21,7 @@ pub(crate) static CLASSES: &[&[Builtin]] = &[
     continuation::NATIVES,
     features::NATIVES,
     foreign_linker::NATIVES,
+    instrumentation::NATIVES,
     perf::NATIVES,
     refused::NATIVES,
     scoped_memory_access::NATIVES,

@@ -2,15 +2,11 @@
 //!
 //! Left unbound, most of them would run C code that calls an export in `exports::unreached`, and end the VM.
 
-use runtime::logging::Stream;
 use runtime::{Cx, Result, Value, throw};
 
 use crate::builtin::natives;
 
 natives! {
-    "sun/instrument/InstrumentationImpl" {
-        "loadAgent0(Ljava/lang/String;)V" => load_agent,
-    }
     "jdk/internal/misc/CDS" {
         "logLambdaFormInvoker(Ljava/lang/String;)V"
         | "defineArchivedModules(Ljava/lang/ClassLoader;Ljava/lang/ClassLoader;)V"
@@ -34,17 +30,6 @@ natives! {
 
 fn refuse(cx: &mut Cx, feature: &str) -> Result<Value> {
     throw!(cx, UnsupportedOperationException, "Tenure does not implement {feature} yet")
-}
-
-/// For a refusal whose message the class library chooses, or drops.
-pub(super) fn warn(cx: &mut Cx, feature: &str) {
-    cx.blocking(|| Stream::Stderr.print(format_args!("Tenure does not implement {feature} yet\n")));
-}
-
-fn load_agent(cx: &mut Cx) -> Result<Value> {
-    const AGENTS: &str = "agents (Launcher-Agent-Class)";
-    warn(cx, AGENTS);
-    refuse(cx, AGENTS)
 }
 
 fn class_data_sharing(cx: &mut Cx) -> Result<Value> {

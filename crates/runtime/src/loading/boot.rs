@@ -29,6 +29,11 @@ impl BootSource {
         })
     }
 
+    /// Adds a directory or jar to those of `-Xbootclasspath/a`.
+    pub fn append(&self, path: std::path::PathBuf) {
+        self.appended.append(path);
+    }
+
     /// The directory or jar of `-Xbootclasspath/a` that has a class.
     pub fn appended_entry_of(&self, class: Class) -> Option<String> {
         read_from(&self.appended, class.name.bytes()).ok()?.map(|(_, source)| source)

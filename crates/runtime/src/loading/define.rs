@@ -1,5 +1,6 @@
 //! Turning the bytes of a class file into a class (JVMS 5.3.5).
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use classfile::{FormatErrorKind, ParseOptions, Parsed};
@@ -17,6 +18,16 @@ use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
 const VERSION_OF_RELEASE_ZERO: u32 = 44;
+
+/// Gives the bytes to define in place of a request's, if it wants others.
+pub type Transformer = fn(&mut Cx, &Definition<'_>) -> Result<Option<Vec<u8>>>;
+
+static TRANSFORMER: OnceLock<Transformer> = OnceLock::new();
+
+/// From now on, shows `transformer` each class that is not hidden, before it is parsed.
+pub fn set_transformer(transformer: Transformer) {
+    TRANSFORMER.get_or_init(|| transformer);
+}
 
 /// A request to define a class.
 pub struct Definition<'a> {
@@ -70,6 +81,9 @@ pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
 
 /// Defines a class, or finds that its loader has one of that name; says which.
 pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result<(Class, bool)> {
+    let transformer = TRANSFORMER.get().filter(|_| definition.hidden.is_none());
+    let transformed = transformer.map_or(Ok(None), |transform| cx.scope(|cx| transform(cx, definition)))?;
+    let definition = &Definition { bytes: transformed.as_deref().unwrap_or(definition.bytes), ..*definition };
     let loader = Loader::of(cx.get_nullable(definition.loader));
     let parsed = timed(|| parse(cx, definition, loader))?;
     let name = definition.name.unwrap_or(parsed.name().bytes());

@@ -14,7 +14,7 @@ pub(crate) mod unloading;
 mod vtable;
 
 pub use boot::BootSource;
-pub use define::{Definition, Hidden, define};
+pub use define::{Definition, Hidden, Transformer, define, set_transformer};
 pub use genesis::CoreClasses;
 pub(crate) use genesis::genesis;
 pub use loader::Loader;

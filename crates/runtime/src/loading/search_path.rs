@@ -13,7 +13,7 @@ use crate::names;
 type Jar = ZipArchive<BufReader<File>>;
 
 /// Places that are searched in order. One that is missing, or is not a jar, is passed over.
-pub(super) struct SearchPath(Vec<Entry>);
+pub(super) struct SearchPath(boxcar::Vec<Entry>);
 
 struct Entry {
     path: PathBuf,
@@ -23,7 +23,13 @@ struct Entry {
 
 impl SearchPath {
     pub fn new(paths: &[PathBuf]) -> Self {
-        Self(paths.iter().map(|path| Entry { path: path.clone(), jar: OnceLock::new() }).collect())
+        let this = Self(boxcar::Vec::new());
+        paths.iter().for_each(|path| this.append(path.clone()));
+        this
+    }
+
+    pub fn append(&self, path: PathBuf) {
+        self.0.push(Entry { path, jar: OnceLock::new() });
     }
 
     /// The bytes of the class with this internal name, and the entry that has them.
@@ -33,7 +39,8 @@ impl SearchPath {
             return Ok(None);
         }
         let file = format!("{}.class", names::text(name));
-        let mut found = self.0.iter().map(|entry| Ok(entry.read(&file)?.map(|bytes| (bytes, &*entry.path))));
+        let mut found =
+            self.0.iter().map(|(_, entry)| Ok(entry.read(&file)?.map(|bytes| (bytes, &*entry.path))));
         found.find_map(Result::transpose).transpose()
     }
 }
