@@ -11,6 +11,8 @@ const EXPORTS: &str = "JVM_*; JNI_*; jio_*;";
 fn main() -> io::Result<()> {
     let directory = env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR");
     println!("cargo::rerun-if-changed=build.rs");
+    // The cache tells one build of Tenure from another by this.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     for (option, content) in [
         ("dynamic-list", format!("{{ {EXPORTS} }};")),

@@ -10,13 +10,23 @@ use std::process::ExitCode;
 use jdk::BootError;
 use options::{Action, CommandLine, Exit};
 use runtime::threads::lifecycle;
-use runtime::{Compiler, Cx, Services, Vm, exceptions, logging};
+use runtime::{Cx, Services, exceptions, logging};
 
 #[global_allocator]
 static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
 
+const SERVICES: Services = Services {
+    engine: &interpreter::Interpreter,
+    natives: &jdk::JdkNatives,
+    compiler: Some(&jit::JIT),
+    coroner: &inspect::autopsy::Autopsy,
+};
+
 /// Carries out this process's command line.
 pub fn main() -> ExitCode {
+    if cache::builder::is_this_process() {
+        return cache::builder::main(SERVICES);
+    }
     if let Some(exit) = explain::if_asked() {
         return exit.report();
     }
@@ -24,8 +34,16 @@ pub fn main() -> ExitCode {
         Ok(command_line) => Box::leak(Box::new(command_line)),
         Err(exit) => return exit.report(),
     };
-    if let Action::MakeJdk(directory) = &command_line.action {
-        return make_jdk::make(directory, &command_line.jdk).report();
+    match &command_line.action {
+        Action::MakeJdk(directory) => return make_jdk::make(directory, &command_line.jdk).report(),
+        Action::CacheInfo => return cache::commands::info(command_line).report(),
+        Action::CacheClear => return cache::commands::clear(command_line).report(),
+        _ => {}
+    }
+    if command_line.train
+        && let Err(exit) = cache::commands::train(command_line)
+    {
+        return exit.report();
     }
     crash::install();
     // The first thread's stack has the size that the shell gave it, not the one that `-Xss` asks for.
@@ -51,15 +69,10 @@ fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
     if command_line.flags.max_fd_limit {
         os::descriptors::raise_limit();
     }
-    let compiler = command_line.flags.use_compiler.then_some(&jit::JIT as &dyn Compiler);
-    let services = Services {
-        engine: &interpreter::Interpreter,
-        natives: &jdk::JdkNatives,
-        compiler,
-        coroner: &inspect::autopsy::Autopsy,
-    };
-    let cx = Vm::start(command_line, services).map_err(Exit::initialization)?;
-    match jdk::boot(cx) {
+    let services =
+        Services { compiler: SERVICES.compiler.filter(|_| command_line.flags.use_compiler), ..SERVICES };
+    let (cx, notes) = cache::start_vm(command_line, services).map_err(Exit::initialization)?;
+    match jdk::boot(cx, notes) {
         Ok(()) => Ok(cx),
         Err(BootError::Reported) => Err(Exit { status: 1, ..Exit::default() }),
         Err(BootError::Thrown) => {

@@ -35,6 +35,7 @@ fn outputs<const RUNS: usize>(example: &str) -> [String; RUNS] {
     let run = |command: &str| {
         let mut shell = Command::new("sh");
         shell.args(["-c", &command.replace("tenure ", "\"$0\" "), env!("CARGO_BIN_EXE_tenure")]);
+        shell.env("TENURE_CACHE", "off");
         let run = Run::from(shell.current_dir(&*ROOT).output().unwrap());
         assert!(run.status.success(), "{command}: {run:?}");
         run.stdout

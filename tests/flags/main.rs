@@ -2,6 +2,7 @@
 //!
 //! The programs are in `programs/`. Most print figures, one `name=number` a line.
 
+mod cache;
 mod classes;
 mod compiler;
 mod heap;

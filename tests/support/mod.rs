@@ -59,6 +59,8 @@ impl Project {
     pub fn command(&self, words: &str) -> Command {
         let mut tenure = Command::new(env!("CARGO_BIN_EXE_tenure"));
         tenure.args(words.split_whitespace()).current_dir(&self.0).env("LC_ALL", "C.UTF-8");
+        // Whether an earlier test has left an image must make no difference.
+        tenure.env("TENURE_CACHE", "off");
         for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             tenure.env_remove(variable);
         }

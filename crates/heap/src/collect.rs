@@ -7,6 +7,7 @@
 //! 4. If there is still no room, the allocation is out of memory. "Room" includes a margin, so that a nearly
 //!    full heap fails at once, and whoever handles the error can still allocate a little.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use os::{Account, MIB, MemoryError};
@@ -52,6 +53,12 @@ impl Collector {
         spaces.place_young(collector.sizing.young_limits());
         collector.commit(spaces)?;
         Ok(collector)
+    }
+
+    /// Takes old's first objects to be what a full collection has left.
+    pub fn take_as_settled(&mut self, objects: Range<usize>) {
+        self.fresh_old = objects.end;
+        (self.used_after_last, self.live_after_last_full) = (objects.len(), objects.len());
     }
 
     /// Brings what the spaces have committed in line with the sizing.

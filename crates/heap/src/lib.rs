@@ -13,6 +13,7 @@
 //! | `mark`, `compact`, `bitmap` | The full collection |
 //! | `references` | Soft, weak, final and phantom references, for both |
 //! | `sizing`, `tenuring` | How large the spaces are, and when objects are promoted |
+//! | `image` | The objects of a boot image |
 //! | `verify` | The verifier |
 
 mod allocate;
@@ -23,6 +24,7 @@ mod compact;
 mod config;
 mod heap;
 mod host;
+mod image;
 mod mark;
 mod object;
 mod references;

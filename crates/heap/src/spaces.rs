@@ -13,6 +13,7 @@
 //! when the system may refuse, but neither touched nor charged. A space grows only if its side tables are
 //! secured, and as much of the bottom of the heap as all spaces commit together.
 
+use std::fs::File;
 use std::ops::Range;
 
 use os::layout::{CARD_TABLE, HEAP};
@@ -219,6 +220,11 @@ impl Spaces {
         self.memory.release(range.clone());
         self.cards.release(cards_of(range.clone()));
         self.starts.release(range);
+    }
+
+    /// Puts a private copy of a file under committed pages.
+    pub fn overlay(&self, range: Range<usize>, file: &File, offset: u64) -> Result<(), MemoryError> {
+        self.memory.overlay(range, file, offset)
     }
 
     /// Sets the protection of committed pages.

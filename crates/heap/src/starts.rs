@@ -49,10 +49,16 @@ impl ObjectStarts {
     pub fn record(&self, address: usize, size: usize) {
         let mut card = address.next_multiple_of(CARD_SIZE);
         while card < address + size {
-            // SAFETY: entries are committed with old, and this one belongs to the caller's object.
-            unsafe { self.entry(card).write(ObjectRef::from_address(address)) };
+            self.set(card, ObjectRef::from_address(address));
             card += CARD_SIZE;
         }
+    }
+
+    /// Notes the object that covers the first byte of a card of old.
+    #[inline(always)]
+    pub fn set(&self, card: usize, object: ObjectRef) {
+        // SAFETY: entries are committed with old, and this one belongs to the caller's object.
+        unsafe { self.entry(card).write(object) };
     }
 
     /// The object that covers the first byte of the card of `address`, which is below old's top.

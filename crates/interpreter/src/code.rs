@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use runtime::metaspace::{AtomicMeta, Meta, MetaSlice};
+use runtime::metaspace::{AtomicMeta, Meta, MetaSlice, Section};
 use runtime::observation::{self, Scope};
 use runtime::{Method, Slot};
 
@@ -33,8 +33,11 @@ impl Translation {
         let slots = usize::from(translate::slot_count(code)?);
         let translated = translate::translate(holder.body(), method.index, form);
         Some(Self {
-            instructions: holder.arena.collect(translated.instructions.into_iter()),
-            bcis: holder.arena.collect(translated.bcis.into_iter()),
+            instructions: holder
+                .arena
+                .section(Section::Instructions)
+                .collect(translated.instructions.into_iter()),
+            bcis: holder.arena.section(Section::Instructions).collect(translated.bcis.into_iter()),
             maps: AtomicMeta::new(None),
             frame_size: (size_of::<Header>() + slots * size_of::<Slot>()).next_multiple_of(16) as u32,
             locals: code.max_locals(),
@@ -74,7 +77,10 @@ pub struct Execution {
     folded: Translation,
     unfolded: AtomicMeta<Translation>,
     pub counters: Counters,
+    /// The profile that frames add to.
     pub profile: AtomicMeta<Profile>,
+    /// One from a boot image, which they leave alone until the method is warm in this run too.
+    pub inherited_profile: AtomicMeta<Profile>,
 }
 
 impl Execution {
@@ -98,11 +104,12 @@ impl Execution {
             true => Form::Observed { is_library: Scope::of(method.holder) == Scope::Library },
             false => Form::Folded,
         };
-        let record = method.holder.arena.store(Self {
+        let record = method.holder.arena.section(Section::Counters).store(Self {
             folded: Translation::new(method, form)?,
             unfolded: AtomicMeta::new(None),
             counters: Counters::new(),
             profile: AtomicMeta::new(None),
+            inherited_profile: AtomicMeta::new(None),
         });
         // A thread that loses the race wastes a little of the arena.
         let _ = method.execution.compare_exchange(0, record.address(), AcqRel, Acquire);

@@ -16,6 +16,7 @@ extern crate classfile as tenure_classfile;
 
 mod code;
 mod frame;
+pub mod image;
 mod instruction;
 mod locks;
 mod profile;

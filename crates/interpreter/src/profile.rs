@@ -8,14 +8,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::bytecode::{self, Instruction as Bytecode, InvokeKind};
 use parking_lot::Mutex;
-use runtime::metaspace::{AtomicMeta, ClassLink, Meta, MetaSlice, MethodKind};
+use runtime::metaspace::{AtomicMeta, ClassLink, Meta, MetaSlice, MethodKind, Section};
 use runtime::{Class, Method};
 use smallvec::SmallVec;
 
 use crate::code::Execution;
 
 /// The methods that have profiles, which must forget unloaded classes.
-static PROFILED: Mutex<Vec<Method>> = Mutex::new(Vec::new());
+pub(crate) static PROFILED: Mutex<Vec<Method>> = Mutex::new(Vec::new());
 
 /// The profile of one method. Each question must be about an instruction of the sort that it names.
 pub struct Profile {
@@ -68,7 +68,7 @@ impl Profile {
     /// The method's profile, if it is warm. It lives as long as the method's class.
     pub fn of<'a>(method: Method) -> Option<&'a Self> {
         let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method))??;
-        execution.profile.load().map(Meta::get)
+        execution.profile.load().or(execution.inherited_profile.load()).map(Meta::get)
     }
 
     /// How many calls it covers.
@@ -99,8 +99,9 @@ impl Profile {
 
     /// The method's profile, which is made if need be, and then covers the running call. This is no safepoint.
     pub(crate) fn start(method: Method, execution: &Execution) -> Meta<Self> {
-        execution.profile.load().unwrap_or_else(|| {
-            let mine = method.holder.arena.store(Self::new(method));
+        let inherit = || Some(execution.profile.publish(execution.inherited_profile.load()?));
+        execution.profile.load().or_else(inherit).unwrap_or_else(|| {
+            let mine = method.holder.arena.section(Section::Counters).store(Self::new(method));
             let winner = execution.profile.publish(mine);
             if winner == mine {
                 PROFILED.lock().push(method);
@@ -128,9 +129,9 @@ impl Profile {
             *next += cells;
         }
         Self {
-            sites: arena.collect(sites.into_iter()),
-            counts: arena.collect((0..counts).map(|_| AtomicU32::new(0))),
-            types: arena.collect((0..types).map(|_| TypeSite::new())),
+            sites: arena.section(Section::Instructions).collect(sites.into_iter()),
+            counts: arena.section(Section::Counters).collect((0..counts).map(|_| AtomicU32::new(0))),
+            types: arena.section(Section::Counters).collect((0..types).map(|_| TypeSite::new())),
             invocations: AtomicU32::new(1),
         }
     }

@@ -48,6 +48,12 @@ impl Counters {
         Self { invocations: AtomicU32::new(head_start), loop_turns: AtomicU32::new(0) }
     }
 
+    /// Starts again from nothing, or so many calls before a report.
+    pub fn restart(&self, report_after: Option<u32>) {
+        self.invocations.store(report_after.map_or(0, |calls| CALLS_PER_REPORT - calls), Relaxed);
+        self.loop_turns.store(0, Relaxed);
+    }
+
     /// Counts a call, and says whether a report is due.
     #[inline(always)]
     pub fn count_call(&self) -> bool {

@@ -1,10 +1,16 @@
 //! The order in which the class library must be brought up.
 
-use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Result, args};
+use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Result, Thrown, args, monitors};
+
+use crate::image;
 
 const SYSTEM: &str = "java/lang/System";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+
+/// How the module system reports a failure.
+pub(crate) const PRINTS_TO_STDERR: bool = false;
+pub(crate) const PRINTS_STACK_TRACE: bool = false;
 
 static FIRST_CLASSES: [KnownClass; 4] = [
     KnownClass::new("java/lang/String"),
@@ -34,9 +40,9 @@ static BEFORE_PHASE_2: [KnownClass; 9] = [
 static SYSTEM_GROUP: KnownMethod = KnownMethod::new(THREAD_GROUP, "<init>", "()V");
 static NAMED_GROUP: KnownMethod =
     KnownMethod::new(THREAD_GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
-static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
+pub(crate) static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", "()V");
 static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
-static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
+pub(crate) static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
 
 static UNSAFE_CONSTANTS_CLASS: KnownClass = KnownClass::new(UNSAFE_CONSTANTS);
 static ADDRESS_SIZE: KnownField<i32> = KnownField::new(UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
@@ -51,31 +57,44 @@ pub enum BootError {
     Reported,
 }
 
-/// Boots the class library on the calling thread, which becomes the thread `main`.
-pub fn boot(cx: &mut Cx) -> std::result::Result<(), BootError> {
-    match cx.scope(run_phases) {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(BootError::Reported),
-        Err(_) => Err(BootError::Thrown),
+impl From<Thrown> for BootError {
+    fn from(Thrown: Thrown) -> Self {
+        Self::Thrown
     }
 }
 
-fn run_phases(cx: &mut Cx) -> Result<bool> {
-    jni::start(cx)?;
+/// Boots the class library on the calling thread, which becomes the thread `main`. With the notes of a boot
+/// image, only what belongs to this run is left to do.
+pub fn boot(cx: &mut Cx, image: Option<image::Notes>) -> std::result::Result<(), BootError> {
+    cx.scope(|cx| {
+        jni::start(cx)?;
+        match image {
+            Some(notes) => image::resume(cx, notes)?,
+            None => run_phase_1(cx).map_err(BootError::from).and_then(|_| run_phase_2(cx))?,
+        }
+        PHASE_3.call(cx, &[])?;
+        crate::misc::signal::dump_threads_on_quit();
+        monitors::restart_hashes(cx);
+        Ok(())
+    })
+}
+
+/// Gives the main thread's group.
+pub(crate) fn run_phase_1(cx: &mut Cx) -> Result<Handle> {
     initialize(cx, &FIRST_CLASSES)?;
     let group = main_thread_group(cx)?;
     jni::attach_main_thread(cx, group)?;
     set_unsafe_constants(cx)?;
     initialize(cx, &BEFORE_PHASE_1)?;
-    PHASE_1.call(cx, &[])?;
+    PHASE_1.call(cx, &[]).map(|_| group)
+}
+
+pub(crate) fn run_phase_2(cx: &mut Cx) -> std::result::Result<(), BootError> {
     initialize(cx, &BEFORE_PHASE_2)?;
-    let (print_to_stderr, print_stack_trace) = (false, false);
-    if PHASE_2.call(cx, args![print_to_stderr, print_stack_trace])?.int() != 0 {
-        return Ok(false);
+    match PHASE_2.call(cx, args![PRINTS_TO_STDERR, PRINTS_STACK_TRACE])?.int() {
+        0 => Ok(()),
+        _ => Err(BootError::Reported),
     }
-    PHASE_3.call(cx, &[])?;
-    crate::misc::signal::dump_threads_on_quit();
-    Ok(true)
 }
 
 fn initialize(cx: &mut Cx, classes: &[KnownClass]) -> Result<()> {

@@ -92,7 +92,12 @@ fn act(cx: &mut Cx) -> Result<u8> {
             let name = platform_string(cx, name)?;
             DESCRIBE_MODULE.call(cx, args![name])?;
         }
-        Action::Version | Action::ValidateModules | Action::MakeJdk(_) | Action::Embedded => {}
+        Action::Version
+        | Action::ValidateModules
+        | Action::MakeJdk(_)
+        | Action::CacheInfo
+        | Action::CacheClear
+        | Action::Embedded => {}
         Action::Usage => {
             let usage = Exit::usage();
             usage.report();

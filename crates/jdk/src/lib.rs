@@ -7,6 +7,7 @@ mod binding;
 mod boot;
 mod builtin;
 mod exports;
+pub mod image;
 mod launcher;
 
 mod invoke;

@@ -1,6 +1,7 @@
 //! The compiler threads. Each is attached to the VM, and holds up safepoints only while it reads the VM.
 
 use std::error::Error;
+use std::fmt::Display;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use codegen::{Backend, Cpu, MachineCode, Options};
 use optimizer::Fact;
+use optimizer::ir::ObjectId;
 use os::{Account, MIB};
 use parking_lot::Mutex;
 use runtime::statistics::compilations::{self, Outcome};
@@ -17,6 +19,7 @@ use runtime::{Cx, vm};
 use crate::code::Code;
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
+use crate::world::Symbols;
 use crate::{JIT, layout, log, policy, world};
 
 const MAX_THREADS: usize = 4;
@@ -43,10 +46,7 @@ pub fn start_thread() -> bool {
 
 fn work() {
     let (_stack, _account) = (os::stack::charge_current(), Account::Compiler.enter());
-    let (cx, flags) = (lifecycle::attach(), &vm().flags);
-    let options = Options { verify: flags.verify_ir, stress_guards: flags.stress_deopt };
-    let mut backend =
-        Backend::new(Cpu::HOST, layout::LAYOUT, options).expect("Cranelift supports this machine");
+    let (cx, mut backend) = (lifecycle::attach(), new_backend());
     loop {
         let job = JIT.queue.take(cx);
         cx.scope(|cx| {
@@ -66,8 +66,34 @@ fn work() {
     }
 }
 
+pub fn new_backend() -> Backend {
+    let flags = vm().flags;
+    let options = Options { verify: flags.verify_ir, stress_guards: flags.stress_deopt };
+    Backend::new(Cpu::HOST, layout::LAYOUT, options).expect("Cranelift supports this machine")
+}
+
+/// Machine code that is yet to be installed.
+pub struct Compilation {
+    pub machine: MachineCode,
+    pub symbols: Symbols,
+    pub targets: Vec<UniqueTarget>,
+    /// Each call site whose target it has folded, and that target.
+    pub call_sites: Vec<(ObjectId, ObjectId)>,
+}
+
 fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<dyn Error>> {
-    static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
+    let (compilation, [optimizing, generating]) = generate(cx, backend, job)?;
+    *TIME_SPENT.lock() += optimizing + generating;
+    let (optimizing, generating) = (optimizing.as_micros(), generating.as_micros());
+    install(cx, job, &compilation, format_args!("in {optimizing} + {generating} us"))
+}
+
+/// Also gives the time that the optimiser took, and the time that the back end did.
+pub fn generate(
+    cx: &mut Cx,
+    backend: &mut Backend,
+    job: Job,
+) -> Result<(Compilation, [Duration; 2]), Box<dyn Error>> {
     let start = Instant::now();
     let (optimized, symbols) = world::optimize(cx, &JIT, job.method, job.osr, job.budget)?;
     log::graph(&job, &optimized.graph, &symbols);
@@ -91,9 +117,24 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<
             _ => debug_assert!(!fact.is_assumption(), "nothing watches {fact:?}"),
         }
     }
+    Ok((
+        Compilation { machine, symbols, targets, call_sites },
+        [optimized_at - start, optimized_at.elapsed()],
+    ))
+}
+
+/// Sends calls to the code, if its assumptions still hold. `origin` is for the log.
+pub fn install(
+    cx: &mut Cx,
+    job: Job,
+    compilation: &Compilation,
+    origin: impl Display,
+) -> Result<Outcome, Box<dyn Error>> {
+    static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
+    let Compilation { machine, symbols, targets, call_sites } = compilation;
     let sites: Vec<_> = call_sites.iter().map(|&(site, _)| site).collect();
     let number = COMPILATIONS.fetch_add(1, Relaxed) + 1;
-    let place = |cx: &Cx| Code::new(cx, job, number, &machine, &symbols, &sites);
+    let place = |cx: &Cx| Code::new(cx, job, number, machine, symbols, &sites);
     let Some(code) = place(cx).or_else(|| {
         cx.stop_the_world(|_, world| JIT.registry.lock().make_room(world));
         place(cx)
@@ -101,15 +142,14 @@ fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<
         return Err("the code space is full".into());
     };
     policy::wind_ticks(&code);
-    *TIME_SPENT.lock() += start.elapsed();
-    log::compilation(&code, optimized_at - start, optimized_at.elapsed());
+    log::compilation(&code, origin);
 
     // Whoever breaks an assumption takes this lock afterwards, and so either is seen here or sees the code.
     let mut registry = JIT.registry.lock();
-    let object = |id: optimizer::ir::ObjectId| cx.get(symbols.objects[id.index()]);
+    let object = |id: ObjectId| cx.get(symbols.objects[id.index()]);
     let has_target = |&(site, target)| world::call_site_target(object(site)) == Some(object(target));
     if targets.iter().all(UniqueTarget::holds) && call_sites.iter().all(has_target) {
-        registry.install(code, &targets);
+        registry.install(code, targets);
         Ok(Outcome::Installed)
     } else {
         log::event(&code, "out of date already");

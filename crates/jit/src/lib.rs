@@ -17,6 +17,7 @@ mod deoptimize;
 mod exits;
 mod frames;
 mod gates;
+pub mod image;
 mod layout;
 mod leaves;
 mod log;

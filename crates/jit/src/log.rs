@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Write;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use optimizer::ir::Graph;
 use runtime::vm;
@@ -32,9 +32,8 @@ fn print(number: impl Display, job: &Job, what: impl Display) {
     }
 }
 
-pub fn compilation(code: &Code, optimizing: Duration, generating: Duration) {
-    let (optimizing, generating) = (optimizing.as_micros(), generating.as_micros());
-    event(code, format_args!("{} bytes of code, in {optimizing} + {generating} us", code.size));
+pub fn compilation(code: &Code, origin: impl Display) {
+    event(code, format_args!("{} bytes of code, {origin}", code.size));
     static PERF_MAP: LazyLock<Option<File>> =
         LazyLock::new(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
     if vm().flags.write_perf_map

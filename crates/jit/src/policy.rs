@@ -19,7 +19,7 @@ use crate::code::Code;
 use crate::frames::CompiledFrame;
 use crate::queue::Job;
 use crate::registry::{MAX_COMPILATIONS, Registry};
-use crate::{JIT, deoptimize, log};
+use crate::{JIT, deoptimize, image, log};
 
 /// The reports after which a method is compiled.
 const METHOD_REPORTS: u32 = 4;
@@ -48,6 +48,10 @@ fn submit(cx: &mut Cx, job: Job, heat: f32) {
 
 /// Counts a report, and asks for code if there have been `threshold` since there last was any.
 fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
+    // A boot image's code is compiled afterwards, from the finished profiles.
+    if runtime::image::is_being_prepared() {
+        return;
+    }
     let threshold = if vm().flags.use_interpreter { threshold } else { 0 };
     let budget = JIT.registry.lock().count_report(method, osr, threshold);
     if let Some(budget) = budget {
@@ -56,7 +60,7 @@ fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
 }
 
 pub fn method_is_hot(cx: &mut Cx, method: Method) {
-    if !method.runs_privileged_action() {
+    if !method.runs_privileged_action() && !image::install(cx, method) {
         report(cx, method, None, METHOD_REPORTS);
     }
 }

@@ -7,12 +7,15 @@ use std::time::{Duration, Instant};
 
 use optimizer::{Budget, Osr};
 use parking_lot::{Condvar, Mutex};
-use runtime::{Cx, Method};
+use runtime::{Cx, Method, vm};
 
 use crate::compiler;
 
 /// A job that has just been queued counts as this old, so that one report does not make it the hottest.
 const LEAST_AGE: Duration = Duration::from_millis(5);
+
+/// The heat that the first thread waits for: about as much time as starting it costs. It takes several MiB too.
+const HEAT_TO_START: f32 = 256.0;
 
 /// What to compile.
 #[derive(Clone, Copy)]
@@ -67,17 +70,22 @@ impl Queue {
 
     /// Queues a job, or adds to its heat if its entry point is queued already.
     pub fn submit(&self, job: Job, heat: f32) {
-        let mut state = self.state.lock();
+        let (mut state, mut needs_thread) = (self.state.lock(), false);
         if let Some(waiting) = state.waiting.iter_mut().find(|waiting| waiting.job.key() == job.key()) {
             waiting.heat += heat;
         } else if !state.has(&job) {
             state.waiting.push(Waiting { job, since: Instant::now(), heat });
-            if !self.has_work.notify_one()
-                && state.threads < compiler::thread_limit()
-                && compiler::start_thread()
-            {
-                state.threads += 1;
+            if self.has_work.notify_one() {
+                return;
             }
+            needs_thread = true;
+        }
+        if state.threads == 0 {
+            let heat: f32 = state.waiting.iter().map(|waiting| waiting.heat).sum();
+            needs_thread = heat >= HEAT_TO_START || !vm().flags.background_compilation;
+        }
+        if needs_thread && state.threads < compiler::thread_limit() && compiler::start_thread() {
+            state.threads += 1;
         }
     }
 

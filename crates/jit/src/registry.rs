@@ -27,7 +27,7 @@ pub const MAX_COMPILATIONS: u32 = 100;
 const GARBAGE_LIMIT: usize = 2 * MIB;
 
 /// The assumption that every instance of `receiver` runs `target` for `method`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct UniqueTarget {
     pub receiver: Class,
     pub method: Method,
@@ -102,6 +102,11 @@ impl Registry {
     /// How many codes a job's entry point has had.
     pub fn compilations(&self, job: &Job) -> u32 {
         self.entry_points.get(&job.key()).map_or(0, |entry| entry.compilations)
+    }
+
+    /// Whether a job's entry point has neither had code nor been refused any.
+    pub fn is_untried(&self, job: &Job) -> bool {
+        self.entry_points.get(&job.key()).is_none_or(|entry| entry.compilations + entry.invalidations == 0)
     }
 
     pub fn give_up(&mut self, job: &Job) {

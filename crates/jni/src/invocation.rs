@@ -60,6 +60,12 @@ pub fn attach_main_thread(cx: &mut Cx, group: Handle) -> Result<Handle> {
     adopt_new_thread(cx, Some("main"), group, false)
 }
 
+/// Gives the first thread the `java.lang.Thread` that a boot image has for it.
+pub fn resume_main_thread(cx: &mut Cx, group: Global, thread: Handle) -> Result<()> {
+    MAIN_GROUP.get_or_init(|| group);
+    lifecycle::adopt(cx, thread, |_| Ok(()))
+}
+
 /// Gives the calling thread a new `java.lang.Thread`; by default a numbered one in the main group.
 pub fn attach_java_thread(
     cx: &mut Cx,

@@ -19,11 +19,12 @@ mod reference;
 mod table;
 mod types;
 
-pub use binding::is_binding;
+pub use binding::{is_binding, rebind};
 pub use call::{call_arranged, call_native, can_be_arranged};
 pub use env::{Env, call_out, with_exception_aside};
 pub use invocation::{
     attach_java_thread, attach_main_thread, attach_system_thread, attach_until_exit, is_supported_version,
+    resume_main_thread,
 };
 pub use library::start;
 pub use reference::Reference;

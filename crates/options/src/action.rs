@@ -24,6 +24,10 @@ pub enum Action {
     MakeJdk(PathBuf),
     /// Whatever the program that called `JNI_CreateJavaVM` asks for.
     Embedded,
+    /// `--cache-info`.
+    CacheInfo,
+    /// `--cache-clear`.
+    CacheClear,
     /// Nothing to run: show any version or settings, then end with [`Exit::usage`](crate::Exit::usage).
     Usage,
 }

@@ -8,7 +8,7 @@ use crate::launcher::{self, Launch};
 use crate::logging::Logging;
 use crate::text::{OsText, concat};
 use crate::tools::{Tool, is_jdk_command};
-use crate::{Action, Assertions, Exit, Flags, Jdk, Properties, Stream, vm_options};
+use crate::{Action, Assertions, CachePlace, Exit, Flags, Jdk, Properties, Stream, vm_options};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -37,6 +37,10 @@ pub struct CommandLine {
     pub enable_preview: bool,
     /// False with `--finalization=disabled`.
     pub finalization: bool,
+    /// `--cache-dir`, or else what the environment says.
+    pub cache: CachePlace,
+    /// `--train`: fill the cache for this launch before returning.
+    pub train: bool,
     /// `--textbook`: a small fixed heap, no TLABs, no compiler and no boot image.
     pub textbook: bool,
     /// `--step`: the explorer walks the program, so there is no compiler and no boot image.
@@ -131,6 +135,8 @@ impl CommandLine {
             agents: Vec::new(),
             enable_preview: false,
             finalization: true,
+            cache: CachePlace::from_environment(environment),
+            train: false,
             textbook: false,
             step: false,
             lesson: false,

@@ -32,6 +32,12 @@ or 25. It takes the options of `java`.
   -javaagent:<jar>[=<text>] start an agent that transforms classes as they load
   @<file>                   read more arguments from a file
 
+  --cache-dir <directory>   the cache that makes starts fast, or `off`;
+                            else TENURE_CACHE, else ~/.cache/tenure
+  --train                   fill the cache now, not in the background
+  --cache-info, --cache-clear
+                            list the cache, or empty it
+
   --version                 print the version; --show-version goes on to run
   --list-modules            list the modules; -d <module> describes one
   --dry-run                 load the main class without running it

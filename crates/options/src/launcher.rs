@@ -12,7 +12,7 @@ pub(crate) const VARIABLE: &str = "JDK_JAVA_OPTIONS";
 
 /// Options that choose what the launcher does, and so may not be in [`VARIABLE`].
 const CHOOSING_OPTIONS: &str = "-jar -m --module --dry-run -h -help --help -? -X --help-extra \
-    --list-ignored-flags --make-jdk -version --version -fullversion --full-version";
+    --list-ignored-flags --make-jdk --cache-info --cache-clear -version --version -fullversion --full-version";
 
 /// The outcome of the launcher's stage.
 pub(crate) struct Launch {
@@ -97,6 +97,7 @@ impl Parser {
                 return Err(Exit::launcher("--explain must be the first option, with a process id after it"));
             }
             "--make-jdk" => self.query = Some(Action::MakeJdk(value("a directory")?.into())),
+            "--cache-dir" => self.vm_options.push(concat("--cache-dir=", value("a directory")?)),
             "--class-path" if attached.is_some() => self.set_class_path(attached.unwrap_or_default()),
             "-cp" | "-classpath" | "--class-path" => self.set_class_path(&value("class path specification")?),
             "-m" | "--module" => {
@@ -129,6 +130,8 @@ impl Parser {
             "-jar" => self.set_mode(LaunchMode::Jar, name)?,
             "--disable-@files" => arguments.expand_files = false,
             "--dry-run" => self.dry_run = true,
+            "--cache-info" => self.query = Some(Action::CacheInfo),
+            "--cache-clear" => self.query = Some(Action::CacheClear),
             "--list-modules" => self.query = Some(Action::ListModules),
             "--validate-modules" => {
                 self.vm_options.push("-Djdk.module.validation=true".into());

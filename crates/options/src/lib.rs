@@ -8,6 +8,7 @@
 mod action;
 mod arguments;
 mod assertions;
+mod cache;
 mod class_path;
 mod command_line;
 mod exit;
@@ -25,6 +26,7 @@ mod words;
 
 pub use action::{Action, LaunchMode, Program, Stream};
 pub use assertions::{Assertions, Directive};
+pub use cache::CachePlace;
 pub use command_line::{Agent, CommandLine, Environment, PatchedModule};
 pub use exit::Exit;
 pub use flags::{Applied, Flag, FlagError, Flags, Kind, Origin, Reading, Text, Toggle, Value};

@@ -8,7 +8,8 @@ use std::{env, fs};
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
 use crate::{
-    Agent, Applied, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream, help, words,
+    Agent, Applied, CachePlace, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream,
+    help, words,
 };
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
@@ -65,7 +66,7 @@ pub(crate) fn apply(
     crate::textbook::settle(line);
 
     let from_launcher = |option: &OsString| {
-        ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"]
+        ["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher", "--train"]
             .iter()
             .any(|key| option.after(key).is_some())
     };
@@ -128,6 +129,10 @@ impl Reader<'_> {
         if let Some(path) = option.after("-Xbootclasspath/a:") {
             self.line.properties.extend_path("jdk.boot.class.path.append", path);
             self.line.boot_class_path_append.extend(env::split_paths(path));
+            return Ok(());
+        }
+        if let Some(path) = option.after("--cache-dir=") {
+            self.line.cache = CachePlace::named(path);
             return Ok(());
         }
         if let Some(path) = option.after("--source-path=") {
@@ -257,6 +262,7 @@ impl Reader<'_> {
             }
             ("-Xbatch", "") => flags.background_compilation = false,
             ("-Xrs", "") => flags.reduce_signal_usage = true,
+            ("--train", "") => line.train = true,
             ("--textbook", "") => line.textbook = true,
             (name @ ("--step" | "--lesson"), "") => {
                 (line.step, line.explore) = (true, line.explore.or(Some(0)));

@@ -31,6 +31,19 @@ impl ControlGroups {
         unified.chain(self.memory.iter().filter_map(|group| number(group, "memory.limit_in_bytes"))).min()
     }
 
+    /// The bytes that can still be taken before some group meets its limit. Cached files do not count as taken.
+    pub fn memory_room(&self) -> Option<usize> {
+        let room = |group: &PathBuf, limit, statistic: &str| {
+            let limit = number(group, limit)?;
+            let statistics = fs::read_to_string(group.join("memory.stat")).ok()?;
+            let taken = statistics.lines().find_map(|line| line.strip_prefix(statistic)?.parse().ok())?;
+            Some(limit.saturating_sub(taken))
+        };
+        let unified = self.unified.iter().filter_map(|group| room(group, "memory.max", "anon "));
+        let own = self.memory.iter().filter_map(|group| room(group, "memory.limit_in_bytes", "total_rss "));
+        unified.chain(own).min()
+    }
+
     /// The processors that the quota of time can keep busy, rounded up.
     pub fn processor_limit(&self) -> Option<usize> {
         let unified = self.unified.iter().filter_map(|group| {

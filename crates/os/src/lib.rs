@@ -1,6 +1,7 @@
 //! Address space, futexes, signals, memory accounts and per-CPU assembly.
 
 mod account;
+pub mod background;
 mod cgroup;
 pub mod clock;
 pub mod cpu;

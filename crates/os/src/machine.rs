@@ -49,6 +49,11 @@ pub fn physical_memory() -> usize {
     *BYTES
 }
 
+/// The bytes of memory that this process and those beside it can still take, if a cgroup limits them.
+pub fn memory_room() -> Option<usize> {
+    GROUPS.memory_room()
+}
+
 /// Whether this process may use less of the machine than there is.
 pub fn is_confined() -> bool {
     processors() < sysconf(libc::_SC_NPROCESSORS_ONLN) || physical_memory() < host_memory()

@@ -1,7 +1,9 @@
 //! Address space that is reserved whole and committed in parts.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 
 use parking_lot::Mutex;
 
@@ -69,6 +71,8 @@ pub struct Reservation {
     range: Range<usize>,
     account: Account,
     committed: Mutex<RangeSet>,
+    /// The pages that a file lies under.
+    overlaid: Mutex<RangeSet>,
 }
 
 impl Reservation {
@@ -98,7 +102,7 @@ impl Reservation {
         let start = start as usize;
         let range = start..start + size.next_multiple_of(page_size());
         regions::enter(range.clone(), account);
-        Ok(Self { range, account, committed: Mutex::default() })
+        Ok(Self { range, account, committed: Mutex::default(), overlaid: Mutex::default() })
     }
 
     /// Takes `size` bytes of what the system allows the process, and never touches them.
@@ -135,11 +139,45 @@ impl Reservation {
         Ok(())
     }
 
+    /// Commits the pages of `range` as a private copy of `file` from `offset` on. Processes share them until
+    /// they are written.
+    pub fn overlay(&self, range: Range<usize>, file: &File, offset: u64) -> Result<(), MemoryError> {
+        let pages = self.pages_touched(range);
+        self.replace(pages.clone(), 0, file.as_raw_fd(), offset)?;
+        self.overlaid.lock().insert(pages.clone());
+        self.account.charge(self.committed.lock().insert(pages));
+        Ok(())
+    }
+
+    fn replace(&self, pages: Range<usize>, flags: i32, file: i32, offset: u64) -> Result<(), MemoryError> {
+        let (protection, size) = (Protection::ReadWrite, pages.len());
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_FIXED | libc::MAP_NORESERVE;
+        // SAFETY: the pages belong to this reservation, which hands out no Rust references.
+        match unsafe {
+            libc::mmap(pages.start as *mut _, size, protection as i32, flags, file, offset as i64)
+        } {
+            libc::MAP_FAILED => Err(MemoryError::Protect {
+                size,
+                protection,
+                account: self.account,
+                source: io::Error::last_os_error(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
     /// Gives back every page wholly inside `range`. They keep their protection and read as zero;
     /// [`commit`](Self::commit) them before the next use, so that they are charged again.
     pub fn release(&self, range: Range<usize>) {
         let pages = range.start.next_multiple_of(page_size())..range.end & !(page_size() - 1);
         if !pages.is_empty() {
+            // A discarded page of a file would read as the file again.
+            let mut overlaid = self.overlaid.lock();
+            for part in overlaid.within(&pages) {
+                self.replace(part, libc::MAP_ANONYMOUS, -1, 0)
+                    .expect("a mapping can take the place of another");
+            }
+            overlaid.remove(pages.clone());
             self.advise(pages.clone(), libc::MADV_DONTNEED)
                 .expect("private anonymous pages can be discarded");
             self.account.credit(self.committed.lock().remove(pages));
@@ -205,6 +243,12 @@ impl RangeSet {
         self.0.iter().map(Range::len).sum()
     }
 
+    /// The parts of `range` that are present.
+    fn within(&self, range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let parts = self.0.iter().map(|held| held.start.max(range.start)..held.end.min(range.end));
+        parts.filter(|part| !part.is_empty())
+    }
+
     /// Adds `range`, and returns how much of it is new.
     fn insert(&mut self, range: Range<usize>) -> usize {
         if range.is_empty() {
@@ -261,6 +305,19 @@ mod tests {
         assert_eq!(Account::Direct.bytes(), 8 * page);
         drop(memory);
         assert_eq!(Account::Direct.bytes(), 0);
+    }
+
+    #[test]
+    fn released_pages_of_a_file_come_back_as_zero() {
+        let page = page_size();
+        let mut file = tempfile::tempfile().unwrap();
+        io::Write::write_all(&mut file, &vec![7; 2 * page]).unwrap();
+        let memory = Reservation::anywhere(3 * page, Account::Metaspace).unwrap();
+        memory.overlay(memory.start()..memory.start() + 2 * page, &file, 0).unwrap();
+        memory.release(memory.start() + page..memory.range().end);
+        // SAFETY: both pages are readable.
+        let first_bytes = [0, page].map(|offset| unsafe { ((memory.start() + offset) as *const u8).read() });
+        assert_eq!(first_bytes, [7, 0]);
     }
 
     #[test]

@@ -27,7 +27,7 @@ fn share(flags: &Flags, percentage: f64) -> usize {
     ((memory as f64 * percentage / 100.0) as usize).min(os::layout::HEAP.len())
 }
 
-fn max_heap_size(flags: &Flags) -> usize {
+pub(crate) fn max_heap_size(flags: &Flags) -> usize {
     if flags.max_heap_size != 0 {
         return flags.max_heap_size;
     }

@@ -18,6 +18,7 @@ pub mod continuations;
 mod ergonomics;
 pub mod exceptions;
 pub mod frames;
+pub mod image;
 pub mod linking;
 pub mod loading;
 pub mod logging;

@@ -8,6 +8,7 @@ use heap::Heap;
 use options::{CommandLine, Flags};
 
 use crate::exceptions::Coroner;
+use crate::image::Snapshot;
 use crate::loading::{self, BootSource, CoreClasses};
 use crate::logging::{self, Log};
 use crate::metaspace::Metaspace;
@@ -88,11 +89,12 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Makes the VM, attaches the calling thread, and loads the classes that the runtime itself needs. The
-    /// class library is not booted: the thread has no `java.lang.Thread` yet.
+    /// Makes the VM, attaches the calling thread, and maps a boot image or else loads the classes that the
+    /// runtime itself needs. Either way, the thread has no `java.lang.Thread` yet.
     pub fn start(
         command_line: &'static CommandLine,
         services: Services,
+        image: Option<Snapshot>,
     ) -> Result<&'static mut Cx, StartError> {
         let Services { engine, natives, compiler, coroner } = services;
         let flags = &command_line.flags;
@@ -117,8 +119,11 @@ impl Vm {
         assert!(VM.set(vm).is_ok(), "a process has one VM");
         logging::gc::heap_at_start();
         let cx = lifecycle::attach();
+        let is_restored = image.map(Snapshot::restore).transpose()?.is_some();
         let started = cx.scope(|cx| {
-            loading::genesis(cx)?;
+            if !is_restored {
+                loading::genesis(cx)?;
+            }
             collection::start(cx)?;
             self::vm().collectable.get_or_init(|| ());
             // A closed output is no reason not to run.

@@ -16,7 +16,7 @@ static THREAD: KnownClass = KnownClass::new("java/lang/Thread");
 static STACK_TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;");
 
 /// The next thread id, which Java code increments through `Unsafe`. It keeps the lower ones for itself.
-static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
+pub(crate) static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
 
 natives! {
     "java/lang/Thread" {

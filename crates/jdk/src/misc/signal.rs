@@ -135,6 +135,8 @@ fn dispatch() {
         }
     };
     futex::wait(&ARRIVALS, 0, Some(perf::PERIOD));
+    // A run that has lasted this long can spare the time, and tools expect to see these threads at work.
+    runtime::threads::postponed::start_all();
     perf::publish();
     wait_for_more_than(0);
     let cx = lifecycle::attach();

@@ -118,6 +118,7 @@ fn constancy(field: Field) -> Constancy {
     } else if is_of_jdk
         && holder.name == "java/lang/System"
         && matches!(field.name.bytes(), b"in" | b"out" | b"err")
+        || runtime::image::is_per_run(field)
     {
         Constancy::Mutable
     } else if field.annotations().contains(VmAnnotations::STABLE) {

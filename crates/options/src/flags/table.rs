@@ -75,6 +75,8 @@ flags! {
     ReservedCodeCacheSize as reserved_code_cache_size: usize = 128 * MIB, in 262_144..=2048 * MIB;
     /// Most bytes from Unsafe.allocateMemory, direct buffers included; 0 sets no limit.
     MaxUnsafeMemorySize as max_unsafe_memory_size: usize = 0;
+    /// Most bytes in the cache's directory; what was used least recently goes first.
+    MaxCacheSize as max_cache_size: usize = 1024 * MIB;
 
     /// Take memory and processors from the container's limits, not from the whole machine.
     UseContainerSupport as use_container_support: bool = true;

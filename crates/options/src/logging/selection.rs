@@ -2,10 +2,10 @@
 
 use super::LogError;
 
-/// Every tag of HotSpot 17, 21 and 25. It is one string so that the executable has no pointers to relocate.
+/// Every tag of HotSpot 17, 21 and 25, and `cache`. As one string, it has no pointers to relocate.
 const TAGS: &str = "
     add age alloc annotation aot arguments array attach barrier biasedlocking blocks bot breakpoint bytecode
-    cause cds census class classhisto cleanup codecache compaction compilation condy constantpool constraints
+    cache cause cds census class classhisto cleanup codecache compaction compilation condy constantpool constraints
     container continuations coops cpu cset data datacreation dcmd decoder defaultmethods deoptimization
     dependencies director dump dynamic ergo event exceptions exit fastlock finalizer fingerprint free
     freelist gc handshake hashtables heap heapdump humongous ihop iklass indy init inlinecache inlining
@@ -75,6 +75,7 @@ tag_sets! {
     GcTlab "gc,tlab" "Refills and waste of allocation buffers (debug)",
     GcCpu "gc,cpu" "The processor time of each collection",
     GcExit "gc,exit" "The spaces when the VM ends",
+    Cache "cache" "Whether a boot image was used, and if not, why",
     ClassLoad "class,load" "Each class loaded, and its source",
     ClassUnload "class,unload" "Each class unloaded",
 }

@@ -26,7 +26,8 @@ pub static TARGET: KnownField<u32> = KnownField::new(RESOLVED_METHOD_NAME, "vmta
 pub static TARGET_HOLDER: KnownField<Object> = KnownField::new(RESOLVED_METHOD_NAME, "vmholder");
 
 type IntrinsicKey = (HandleIntrinsic, Vec<u8>);
-static INTRINSICS: Mutex<FxHashMap<IntrinsicKey, Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+pub(crate) type Intrinsics = FxHashMap<IntrinsicKey, Method>;
+pub(crate) static INTRINSICS: Mutex<Intrinsics> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// The method that a resolved `MemberName` stands for.
 #[inline]

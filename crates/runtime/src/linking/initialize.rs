@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use crate::exceptions::backtrace::{BACKTRACE, DEPTH, headline};
 use crate::exceptions::kinds;
-use crate::metaspace::{ClassState, ClassTraits};
+use crate::metaspace::{ClassState, ClassTraits, Meta};
 use crate::observation::{self, Event};
 use crate::threads::java_thread;
-use crate::{Class, Cx, Handle, KnownMethod, Result, Thrown, args};
+use crate::{Class, Cx, Handle, KnownMethod, Result, Thrown, args, loading};
 
 /// Guards the changes of every class's state. It is held only for a moment.
 static STATES: Mutex<()> = Mutex::new(());
@@ -73,6 +73,22 @@ impl Class {
         }
         cx.take_raw_exception();
         Err(cx.throw_made(|cx| INITIALIZER_ERROR.construct(cx, args![exception])))
+    }
+
+    /// Makes the next use of the class run its initialiser again. Its fields are zeroed, and pool entries that
+    /// would use it unchecked are emptied. No other thread runs, and no code has been compiled.
+    pub fn forget_initialization(self, cx: &Cx) {
+        let statics = self.declared_fields().filter(|field| field.is_static());
+        // SAFETY: zero suits every type.
+        statics.for_each(|field| unsafe { self.mirror(cx).store(field, 0) });
+        let members =
+            self.fields.pointers().map(Meta::address).chain(self.methods.pointers().map(Meta::address));
+        let targets: FxHashSet<u32> = members.chain([self.address()]).collect();
+        let entries = loading::loaded_classes(cx).into_iter().flat_map(|class| class.pool.get());
+        entries
+            .filter(|entry| targets.contains(&(entry.load(Relaxed) as u32)))
+            .for_each(|e| e.store(0, Relaxed));
+        self.set_state(self.state().min(ClassState::Linked));
     }
 
     /// Waits out any other initialiser, and returns the state then. If it is `Linked`, the job is now this thread's.

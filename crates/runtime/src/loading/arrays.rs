@@ -15,7 +15,7 @@ static CLONEABLE: KnownClass = KnownClass::new("java/lang/Cloneable");
 static SERIALIZABLE: KnownClass = KnownClass::new("java/io/Serializable");
 
 /// By [`BasicType`].
-static PRIMITIVES: [AtomicMeta<ClassLink>; 16] = [const { AtomicMeta::new(None) }; 16];
+pub(super) static PRIMITIVES: [AtomicMeta<ClassLink>; 16] = [const { AtomicMeta::new(None) }; 16];
 
 pub(super) fn create_primitives(cx: &mut Cx) -> Result<()> {
     for ty in BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]) {

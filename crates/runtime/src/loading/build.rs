@@ -1,7 +1,7 @@
 //! Building the link of a class in its arena.
 
 use std::ptr;
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32};
 
 use classfile::{AccessFlags, BasicType, Body};
 use heap::{Shape, Strength};
@@ -78,6 +78,8 @@ impl Blueprint<'_> {
             nest_host: AtomicMeta::new(None),
             subtypes: AtomicU32::new(0),
             initializer: AtomicU32::new(0),
+            modifiers: AtomicU16::new(0),
+            is_woken: AtomicBool::new(false),
         }
     }
 }
@@ -106,7 +108,7 @@ pub(super) fn instance_class(cx: &mut Cx, blueprint: &Blueprint<'_>, body: Body<
     let mut methods: Vec<MethodLink> = (0..)
         .zip(body.methods())
         .map(|(index, method)| {
-            let (name, descriptor) = (Symbol::of(method.name()), Symbol::of(method.descriptor()));
+            let (name, descriptor) = (arena.name(method.name()), arena.name(method.descriptor()));
             MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor)
         })
         .collect();

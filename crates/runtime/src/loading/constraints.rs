@@ -11,8 +11,11 @@ use crate::Class;
 /// Loaders that must agree.
 type Group = SmallVec<[Loader; 4]>;
 
-/// The disjoint groups for each name. The lock also orders every change to what a loader knows by name.
-static GROUPS: Mutex<FxHashMap<Box<[u8]>, Vec<Group>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// The disjoint groups for each name.
+pub(super) type Groups = FxHashMap<Box<[u8]>, Vec<Group>>;
+
+/// The lock also orders every change to what a loader knows by name.
+pub(super) static GROUPS: Mutex<Groups> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 fn agreed(group: &Group, name: &[u8]) -> Option<Class> {
     group.iter().find_map(|loader| loader.find_loaded(name))

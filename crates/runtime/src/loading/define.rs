@@ -14,7 +14,7 @@ use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
 use crate::observation::{self, Event};
 use crate::statistics::classes::timed;
-use crate::{Class, Cx, Handle, Result, modules, names, throw, vm};
+use crate::{Class, Cx, Handle, Result, image, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
 const VERSION_OF_RELEASE_ZERO: u32 = 44;
@@ -28,6 +28,9 @@ static TRANSFORMER: OnceLock<Transformer> = OnceLock::new();
 pub fn set_transformer(transformer: Transformer) {
     TRANSFORMER.get_or_init(|| transformer);
 }
+
+/// The number in the name of the next hidden class.
+pub(super) static HIDDEN_SERIAL: AtomicU64 = AtomicU64::new(1);
 
 /// A request to define a class.
 pub struct Definition<'a> {
@@ -62,6 +65,12 @@ impl<'a> Definition<'a> {
     /// A request to the boot loader, with no options.
     pub fn of(bytes: &'a [u8]) -> Self {
         Self { bytes, loader: None, name: None, protection_domain: None, source: None, hidden: None }
+    }
+
+    /// Whether the class can be unloaded before its loader. Nothing in a boot image can.
+    fn owns_arena(&self) -> bool {
+        let is_for_image = self.loader.is_none() && image::is_being_prepared();
+        self.hidden.is_some_and(|hidden| !hidden.strong && !is_for_image)
     }
 }
 
@@ -99,7 +108,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
         return throw!(cx, SecurityException, "Prohibited package name: {package}");
     }
     let direct = supertypes::load(cx, loader, &parsed)?;
-    let owns_arena = definition.hidden.is_some_and(|hidden| !hidden.strong);
+    let owns_arena = definition.owns_arena();
     limits::make_room(cx, parsed.size(), loader == Loader::BOOT && !owns_arena)?;
 
     let arena = if owns_arena { vm().metaspace.new_arena() } else { loader.arena() };
@@ -124,7 +133,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
     Ok((recorded, recorded == class))
 }
 
-fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
+pub(super) fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
     let command_line = vm().command_line;
     let options = ParseOptions {
         trusted: !loader.is_verified(),
@@ -151,6 +160,20 @@ fn create(
     loader: Loader,
     arena: ArenaId,
 ) -> Result<(Class, Option<Handle>)> {
+    let class = link(cx, definition, parsed, direct, loader, arena)?;
+    let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
+    Ok((class, mirror))
+}
+
+/// The class, which has no mirror and is known to nobody.
+pub(super) fn link(
+    cx: &mut Cx,
+    definition: &Definition<'_>,
+    parsed: &Parsed<'_>,
+    direct: &Direct,
+    loader: Loader,
+    arena: ArenaId,
+) -> Result<Class> {
     let body = arena.body(parsed);
     let mut traits = ClassTraits::empty();
     traits.set(
@@ -158,24 +181,23 @@ fn create(
         loader.is_privileged() || definition.hidden.is_some_and(|h| h.privileged),
     );
     traits.set(ClassTraits::HIDDEN, definition.hidden.is_some());
-    traits.set(ClassTraits::OWNS_ARENA, definition.hidden.is_some_and(|hidden| !hidden.strong));
+    traits.set(ClassTraits::OWNS_ARENA, definition.owns_arena());
     traits.set(ClassTraits::PERMANENT, loader.is_permanent() && !traits.contains(ClassTraits::OWNS_ARENA));
     let name = match definition.hidden {
         Some(_) => hidden_name(cx, arena, definition.name.unwrap_or(body.name().bytes()))?,
-        None => Symbol::of(body.name()),
+        None => arena.name(body.name()),
     };
     let (superclass, interfaces) = (direct.superclass, direct.interfaces.as_slice());
     let module = modules::module_of(cx, loader, names::package_of(&name));
     let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces };
     let class = timed(|| build::instance_class(cx, &blueprint, body))?;
     supertypes::check(cx, class).inspect_err(|_| mirrors::forgo(class))?;
-    let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
-    Ok((class, mirror))
+    Ok(class)
 }
 
 fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
-    static SERIAL: AtomicU64 = AtomicU64::new(1);
-    let name = [name, format!("+{:#018x}", SERIAL.fetch_add(1, Ordering::Relaxed)).as_bytes()].concat();
+    let name =
+        [name, format!("+{:#018x}", HIDDEN_SERIAL.fetch_add(1, Ordering::Relaxed)).as_bytes()].concat();
     if name.len() > u16::MAX.into() {
         return throw!(cx, ClassFormatError, "The name of a hidden class is too long");
     }
@@ -183,7 +205,7 @@ fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
 }
 
 /// Records what the class overrides and extends, before any other thread can make an instance of it.
-fn join_hierarchy(cx: &mut Cx, class: Class) {
+pub(super) fn join_hierarchy(cx: &mut Cx, class: Class) {
     class.direct_supertypes().for_each(|supertype| supertype.add_subtype(class));
     if let Some(superclass) = class.superclass {
         let slots = superclass.vtable().iter().zip(class.vtable());

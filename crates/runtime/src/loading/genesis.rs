@@ -1,5 +1,7 @@
 //! The first classes, which must be loaded before any class can have a mirror.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Loader, arrays};
 use crate::objects::{mirrors, string_table};
 use crate::{Class, Cx, KnownField, Result, modules, vm};
@@ -7,6 +9,7 @@ use crate::{Class, Cx, KnownField, Result, modules, vm};
 static COMPACT_STRINGS: KnownField<bool> = KnownField::new("java/lang/String", "COMPACT_STRINGS");
 
 /// The classes that everything else needs.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct CoreClasses {
     /// `java.lang.Object`.
     pub object: Class,
@@ -19,7 +22,7 @@ pub struct CoreClasses {
 pub(crate) fn genesis(cx: &mut Cx) -> Result<()> {
     assert_eq!(Loader::register(None, true), Loader::BOOT);
     modules::start();
-    string_table::start();
+    string_table::start(&[]);
     let mut load = |name: &str| Loader::BOOT.load(cx, name.as_bytes());
     let (object, class, string) =
         (load("java/lang/Object")?, load("java/lang/Class")?, load("java/lang/String")?);

@@ -62,7 +62,12 @@ pub(super) fn lay_out(blueprint: &Blueprint<'_>, holder: Class, body: Body<'stat
     let mut fields: SmallVec<[FieldLink; 16]> = (0..)
         .zip(body.fields())
         .map(|(index, field)| {
-            link(index, field.flags(), Symbol::of(field.name()), Symbol::of(field.descriptor()))
+            link(
+                index,
+                field.flags(),
+                blueprint.arena.name(field.name()),
+                blueprint.arena.name(field.descriptor()),
+            )
         })
         .collect();
     let injected = INJECTED.iter().filter(|(class, _)| blueprint.is(class)).flat_map(|(_, fields)| *fields);

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use classfile::FieldType;
 use hashbrown::HashTable;
 use parking_lot::{Mutex, RwLock};
+use serde::{Deserialize, Serialize};
 
 use super::{boot, constraints, supertypes};
 use crate::exceptions::kinds;
@@ -12,7 +13,8 @@ use crate::metaspace::{ArenaId, hash_of, spread};
 use crate::objects::retained;
 use crate::registry::Registry;
 use crate::{
-    Class, Cx, Handle, KnownField, KnownMethod, Object, Raw, Result, Weak, args, monitors, names, throw, vm,
+    Class, Cx, Global, Handle, KnownField, KnownMethod, Object, Raw, Result, Weak, args, monitors, names,
+    throw, vm,
 };
 
 const CLASS_LOADER: &str = "java/lang/ClassLoader";
@@ -30,6 +32,8 @@ static LOADERS: Registry<RwLock<Option<State>>> = Registry::new();
 /// Keeps two threads from giving one loader two ids.
 static REGISTRATION: Mutex<()> = Mutex::new(());
 static PLATFORM: OnceLock<Loader> = OnceLock::new();
+/// What the boot loader, which has no object, keeps alive.
+static RETAINED_BY_BOOT: Mutex<Vec<Global>> = Mutex::new(Vec::new());
 
 struct State {
     /// `None` for the boot loader.
@@ -41,7 +45,7 @@ struct State {
 }
 
 /// A class loader. The id is recycled once the loader's object has died.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Loader(u32);
 
@@ -51,8 +55,8 @@ impl Loader {
 
     pub(super) fn register(object: Option<Weak>, permanent: bool) -> Self {
         let (index, state) = LOADERS.acquire(|_| RwLock::new(None));
-        *state.write() =
-            Some(State { object, arena: vm().metaspace.new_arena(), permanent, classes: HashTable::new() });
+        let arena = if Self(index) == Self::BOOT { ArenaId::BOOT } else { vm().metaspace.new_arena() };
+        *state.write() = Some(State { object, arena, permanent, classes: HashTable::new() });
         Self(index)
     }
 
@@ -222,7 +226,7 @@ impl Loader {
         match cx.root_nullable(self.object(cx)) {
             Some(loader) => retained::OF_LOADER.push(cx, loader, Some(object)).map(drop),
             None => {
-                std::mem::forget(crate::Global::new(cx.get(object)));
+                RETAINED_BY_BOOT.lock().push(Global::new(cx.get(object)));
                 Ok(())
             }
         }
@@ -241,6 +245,48 @@ impl Loader {
         let state = LOADERS.get(self.0).write().take().expect("the loader is retired once");
         LOADERS.release(self.0);
         state.arena
+    }
+}
+
+/// The permanent loaders, as a boot image stores them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Saved {
+    loaders: Vec<SavedLoader>,
+    platform: Option<Loader>,
+    retained_by_boot: Vec<Global>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedLoader {
+    object: Option<Weak>,
+    /// Each with its hash, so that filling a table does not touch the pages of all classes.
+    classes: Vec<(u32, Class)>,
+}
+
+impl Saved {
+    /// Takes the loaders away. None but the permanent ones is left.
+    pub(super) fn take() -> Self {
+        let states = LOADERS.iter().filter_map(|(id, state)| Some((id, state.write().take()?)));
+        let loaders = states.zip(0..).map(|((id, State { object, classes, .. }), place)| {
+            assert_eq!(id, place, "the permanent loaders came first");
+            let classes = classes.into_iter().map(|class| (class.hash, class)).collect();
+            SavedLoader { object, classes }
+        });
+        let retained_by_boot = std::mem::take(&mut *RETAINED_BY_BOOT.lock());
+        Self { loaders: loaders.collect(), platform: PLATFORM.get().copied(), retained_by_boot }
+    }
+
+    pub(super) fn restore(self) {
+        for SavedLoader { object, classes } in self.loaders {
+            let id = Loader::register(object, true);
+            let mut table = HashTable::with_capacity(2 * classes.len());
+            for (hash, class) in classes {
+                table.insert_unique(spread(hash), class, |class: &Class| spread(class.hash));
+            }
+            LOADERS.get(id.0).write().as_mut().expect("it is registered").classes = table;
+        }
+        self.platform.inspect(|&platform| _ = PLATFORM.set(platform));
+        *RETAINED_BY_BOOT.lock() = self.retained_by_boot;
     }
 }
 

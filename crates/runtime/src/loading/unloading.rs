@@ -17,7 +17,7 @@ use crate::objects::update_atomic;
 use crate::threads::Stopped;
 use crate::{Class, Cx, RootVisitor, WeakVisitor, modules, statistics, vm};
 
-static PERMANENT: Mutex<Vec<Class>> = Mutex::new(Vec::new());
+pub(super) static PERMANENT: Mutex<Vec<Class>> = Mutex::new(Vec::new());
 static UNLOADABLE: Mutex<Vec<Class>> = Mutex::new(Vec::new());
 
 /// Adds a class that has just been given its mirror.

@@ -22,6 +22,7 @@ pub use self::gc::{heap_at_exit, heap_summary};
 use crate::{StartError, vm};
 
 /// Writes a line, as in `log!(Info, ClassLoad, "{class}")`. The arguments are evaluated only if it is shown.
+#[macro_export]
 macro_rules! log {
     ($level:ident, $tags:ident, $($message:tt)*) => {{
         let (log, tags, level) = (&$crate::vm().log, $crate::logging::TagSet::$tags, $crate::logging::Level::$level);
@@ -30,7 +31,7 @@ macro_rules! log {
         }
     }};
 }
-pub(crate) use log;
+pub use log;
 
 /// Tells the user of a problem on stderr, whatever the log's configuration: stdout is the program's.
 pub fn warn(warning: impl fmt::Display) {
@@ -98,7 +99,7 @@ impl Log {
 
     /// Writes a line about what happened `ago`.
     #[cold]
-    pub(crate) fn write(&self, tags: TagSet, level: Level, ago: Duration, message: fmt::Arguments<'_>) {
+    pub fn write(&self, tags: TagSet, level: Level, ago: Duration, message: fmt::Arguments<'_>) {
         for Output { config, writer } in self.showing(tags, level) {
             let Writer { sink, widths } = &mut *writer.lock();
             // The clocks are read under the lock, so that threads' lines are in the order of their times.

@@ -3,6 +3,8 @@
 //! An arena bumps a pointer through chunks, and is freed whole. Its first chunk is small, since a hidden class
 //! has an arena to itself, and each further one doubles. Free chunks are zero.
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +17,7 @@ use parking_lot::Mutex;
 use super::chunks::Chunks;
 use super::{Meta, MetaSlice, Symbol};
 use crate::registry::Registry;
-use crate::vm;
+use crate::{image, vm};
 
 const SMALLEST_CHUNK: usize = 1 << 10;
 /// Chunks double up to this size. A larger request gets a chunk to itself.
@@ -40,13 +42,15 @@ struct Arena {
 
 impl Metaspace {
     pub(crate) fn new() -> Result<Self, os::MemoryError> {
-        Ok(Self {
+        let metaspace = Self {
             reservation: Reservation::at(os::layout::METASPACE, Account::Metaspace)?,
             chunks: Mutex::new(Chunks::new(os::layout::METASPACE)),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
             used_by_boot_loader: AtomicUsize::new(0),
-        })
+        };
+        (0..=Section::LAST as u32).for_each(|id| assert_eq!(metaspace.new_arena(), ArenaId(id)));
+        Ok(metaspace)
     }
 
     /// The bytes of the boot loader's arena. Like HotSpot's shared archive, it is outside the limits.
@@ -57,6 +61,26 @@ impl Metaspace {
     /// The bytes that all other arenas hold.
     pub fn used(&self) -> usize {
         self.used.load(Ordering::Relaxed)
+    }
+
+    /// All that arenas hold, from the first address on, for a boot image.
+    ///
+    /// # Safety
+    /// No thread changes metadata while the bytes are in use.
+    pub(crate) unsafe fn image(&self) -> Result<&[u8], os::MemoryError> {
+        let ends =
+            self.arenas.iter().filter_map(|(_, arena)| arena.lock().chunks.iter().map(|c| c.end).max());
+        let extent = granules_of(&(self.reservation.start()..ends.max().expect("classes are loaded")));
+        self.reservation.commit(extent.clone())?;
+        // SAFETY: the range has just been committed.
+        Ok(unsafe { std::slice::from_raw_parts(ptr::with_exposed_provenance(extent.start), extent.len()) })
+    }
+
+    /// Maps what [`image`](Self::image) gave, before any arena has a chunk. It is never freed.
+    pub(crate) fn map_image(&self, file: &File, offset: u64, size: usize) -> Result<(), os::MemoryError> {
+        let extent = self.chunks.lock().take_first(size);
+        self.used_by_boot_loader.fetch_add(size, Ordering::Relaxed);
+        self.reservation.overlay(extent, file, offset)
     }
 
     pub(crate) fn new_arena(&self) -> ArenaId {
@@ -82,7 +106,7 @@ impl Metaspace {
 
     fn take_chunk(&self, owner: ArenaId, size: usize) -> Range<usize> {
         let size = size.next_power_of_two();
-        if owner == ArenaId::BOOT { &self.used_by_boot_loader } else { &self.used }
+        if owner.is_of_boot_loader() { &self.used_by_boot_loader } else { &self.used }
             .fetch_add(size, Ordering::Relaxed);
         let mut chunks = self.chunks.lock();
         // Defining a class refuses well before this, which leaves room for linking and profiles.
@@ -98,18 +122,51 @@ fn granules_of(chunk: &Range<usize>) -> Range<usize> {
     chunk.start - chunk.start % GRANULE..chunk.end.next_multiple_of(GRANULE)
 }
 
+/// The boot loader has an arena for each of these, beside the one for links. A run then touches few pages of a
+/// boot image, since most of a body is never read, and copies fewer.
+#[derive(Clone, Copy)]
+pub enum Section {
+    /// Class files.
+    Bodies = 1,
+    /// Names and descriptors, which a boot image copies out of the bodies.
+    Names,
+    /// What running a method reads.
+    Instructions,
+    /// What running a method writes.
+    Counters,
+    /// A boot image's machine code.
+    MachineCode,
+}
+
+impl Section {
+    const LAST: Self = Self::MachineCode;
+}
+
 /// An arena: that of a class loader, or of one hidden class.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(transparent)]
 pub struct ArenaId(u32);
 
 impl ArenaId {
-    /// The boot loader is the first to take an arena.
+    /// The boot loader's arena.
     pub(crate) const BOOT: Self = Self(0);
 
-    /// The bytes of its chunks.
+    /// The bytes of its chunks; for the boot loader, with its sections and the boot image.
     pub fn size(self) -> usize {
-        vm().metaspace.arenas.get(self.0).lock().chunks.iter().map(Range::len).sum()
+        let metaspace = &vm().metaspace;
+        if self == Self::BOOT {
+            return metaspace.used_by_boot_loader();
+        }
+        metaspace.arenas.get(self.0).lock().chunks.iter().map(Range::len).sum()
+    }
+
+    /// Where this arena's owner keeps data of one kind.
+    pub fn section(self, section: Section) -> Self {
+        if self == Self::BOOT { Self(section as u32) } else { self }
+    }
+
+    fn is_of_boot_loader(self) -> bool {
+        self.0 <= Section::LAST as u32
     }
 
     /// The address of `size` zero bytes.
@@ -161,9 +218,21 @@ impl ArenaId {
 
     /// Writes the body of a class into the arena.
     pub(crate) fn body(self, parsed: &Parsed<'_>) -> Body<'static> {
-        let start = ptr::with_exposed_provenance_mut(self.allocate(parsed.size(), Body::ALIGNMENT) as usize);
+        let start = ptr::with_exposed_provenance_mut(
+            self.section(Section::Bodies).allocate(parsed.size(), Body::ALIGNMENT) as usize,
+        );
         // SAFETY: the memory is fresh, zeroed and this large.
         parsed.write_to(unsafe { std::slice::from_raw_parts_mut(start, parsed.size()) })
+    }
+
+    /// The symbol for text in a body that the arena holds.
+    pub(crate) fn name(self, text: classfile::Utf8<'static>) -> Symbol {
+        static COPIES: Mutex<BTreeMap<&[u8], Symbol>> = Mutex::new(BTreeMap::new());
+        if self == Self::BOOT && image::is_being_prepared() {
+            *COPIES.lock().entry(text.bytes()).or_insert_with(|| self.section(Section::Names).symbol(&text))
+        } else {
+            Symbol::of(text)
+        }
     }
 
     /// Copies text of at most 65,535 bytes into the arena.

@@ -35,6 +35,15 @@ impl Chunks {
         Some((start..start + size, 1 << order))
     }
 
+    /// The first `size` bytes, while nothing has been taken.
+    pub(super) fn take_first(&mut self, size: usize) -> Range<usize> {
+        let orders = (0..=LARGEST_ORDER).rev().filter(|order| size & 1 << order != 0);
+        let chunks = orders.filter_map(|order| Some(self.take(1 << order)?.0));
+        let whole = chunks.reduce(|first, last| first.start..last.end).unwrap_or_default();
+        assert_eq!(whole.len(), size, "ever smaller chunks lie side by side");
+        whole
+    }
+
     /// Frees a chunk, and returns the size of the free chunk that it is then part of.
     pub(super) fn give(&mut self, chunk: &Range<usize>) -> usize {
         let (mut start, mut order) = (chunk.start, chunk.len().ilog2() as usize);

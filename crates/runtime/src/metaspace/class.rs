@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use classfile::{AccessFlags, BasicType, Body, mutf8};
 use heap::Shape;
@@ -139,6 +139,10 @@ pub struct ClassLink {
     pub(crate) subtypes: AtomicU32,
     /// The id of the thread that is initialising the class.
     pub(crate) initializer: AtomicU32,
+    /// Remembers [`Class::modifiers`].
+    pub(crate) modifiers: AtomicU16,
+    /// Whether it lay dormant in a boot image, and a thread has begun to load it.
+    pub(crate) is_woken: AtomicBool,
 }
 
 impl ClassLink {

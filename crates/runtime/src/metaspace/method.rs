@@ -16,7 +16,7 @@ pub type Method = Meta<MethodLink>;
 pub const INTERPRETER_ENTRY: u32 = os::layout::CODE_SPACE.start as u32;
 
 /// The primitives that the JDK builds method handles from. Each passes its arguments on to another method.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, serde::Serialize, serde::Deserialize)]
 #[repr(u8)]
 pub enum HandleIntrinsic {
     /// Calls the lambda form of the method handle that is its receiver.

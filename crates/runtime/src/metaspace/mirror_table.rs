@@ -4,6 +4,7 @@
 
 use std::ptr;
 use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use os::layout::MIRROR_TABLE;
 use os::{Account, Reservation};
@@ -39,6 +40,19 @@ impl MirrorTable {
             cells.top += size_of::<u32>();
             address as u32
         })
+    }
+
+    /// What every cell holds, for a boot image.
+    pub(crate) fn save(&self) -> Vec<u32> {
+        let addresses = (MIRROR_TABLE.start..self.cells.lock().top).step_by(size_of::<u32>());
+        // SAFETY: the cells below the top have been acquired.
+        addresses.map(|address| unsafe { cell(address as u32) }.load(Relaxed)).collect()
+    }
+
+    /// Fills an empty table with what [`save`](Self::save) gave.
+    pub(crate) fn restore(&self, mirrors: &[u32]) {
+        // SAFETY: the cell has just been acquired.
+        mirrors.iter().for_each(|&mirror| unsafe { cell(self.acquire()) }.store(mirror, Relaxed));
     }
 
     /// Takes back a cell that holds null.

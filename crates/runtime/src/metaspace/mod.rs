@@ -15,7 +15,7 @@ pub(crate) mod mirror_table;
 mod pointer;
 mod supertypes;
 
-pub use arena::{ArenaId, Metaspace};
+pub use arena::{ArenaId, Metaspace, Section};
 pub use class::{Class, ClassKind, ClassLink, ClassState, ClassTraits, Subtypes};
 pub use field::{Field, FieldLink};
 pub use interface_table::InterfaceTable;

@@ -10,6 +10,8 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fmt, hash, ptr, slice};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 /// A pointer to a `T` in an arena. Equality is identity.
 #[repr(transparent)]
 pub struct Meta<T>(NonZeroU32, PhantomData<fn() -> T>);
@@ -96,6 +98,19 @@ impl<T: fmt::Display> fmt::Debug for Meta<T> {
     }
 }
 
+/// A boot image stores the address, since it maps the metaspace where it was.
+impl<T> Serialize for Meta<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for Meta<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(NonZeroU32::deserialize(deserializer)?, PhantomData))
+    }
+}
+
 /// An `Option<Meta<T>>` that threads publish to each other.
 #[repr(transparent)]
 pub struct AtomicMeta<T>(AtomicU32, PhantomData<fn() -> T>);
@@ -130,6 +145,8 @@ impl<T> AtomicMeta<T> {
 }
 
 /// A slice in an arena.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 #[repr(C)]
 pub struct MetaSlice<T> {
     address: u32,
@@ -190,7 +207,7 @@ pub struct Symbol(pub(super) Meta<[u8; 2]>);
 
 impl Symbol {
     /// The symbol for text in a class body that an arena holds.
-    pub fn of(text: classfile::Utf8<'static>) -> Self {
+    pub(super) fn of(text: classfile::Utf8<'static>) -> Self {
         let address = text.as_ptr().addr();
         assert!(os::layout::METASPACE.contains(&address));
         // SAFETY: the text starts with its length, and lies in the metaspace.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use describe::module_label;
 pub use describe::whereabouts;
@@ -31,18 +32,21 @@ static GRAPH: RwLock<Graph> = RwLock::new(Graph {
 });
 
 /// A module, named or not. Ids are never reused.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct ModuleId(u32);
 
-struct Graph {
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Graph {
     modules: FxHashMap<ModuleId, Module>,
     /// The packages of named modules, by loader and internal name.
     packages: FxHashMap<Loader, FxHashMap<Box<[u8]>, Package>>,
     last_id: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Module {
+    #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     name: Option<Arc<str>>,
     version: Option<String>,
     location: Option<String>,
@@ -54,13 +58,14 @@ struct Module {
     reads: Audience,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Package {
     module: ModuleId,
     exports: Audience,
 }
 
 /// A set of modules.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Audience {
     everyone: bool,
     all_unnamed: bool,
@@ -94,6 +99,14 @@ pub struct Declaration {
     pub location: Option<String>,
     /// The internal names of its packages.
     pub packages: Vec<Vec<u8>>,
+}
+
+fn write_name<S: Serializer>(name: &Option<Arc<str>>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    name.as_deref().serialize(serializer)
+}
+
+fn read_name<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Arc<str>>, D::Error> {
+    Ok(Option::<&str>::deserialize(deserializer)?.map(Arc::from))
 }
 
 impl Audience {
@@ -212,6 +225,15 @@ pub(crate) fn start() {
     let modules = &mut GRAPH.write().modules;
     modules.insert(ModuleId::BASE, Module::new(Some(BASE_NAME), Loader::BOOT, None));
     modules.insert(ModuleId::BOOT_UNNAMED, Module::new(None, Loader::BOOT, None));
+}
+
+/// Takes the graph away, for a boot image.
+pub(crate) fn save() -> Graph {
+    std::mem::take(&mut GRAPH.write())
+}
+
+pub(crate) fn restore(graph: Graph) {
+    *GRAPH.write() = graph;
 }
 
 /// Declares a named module, whose object's `name` and `loader` are set.

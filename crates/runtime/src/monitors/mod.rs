@@ -231,6 +231,11 @@ pub fn identity_hash(cx: &Cx, object: Raw<'_>) -> i32 {
     }
 }
 
+/// Starts the thread's identity hashes afresh, so that a program gets the same ones however the VM has booted.
+pub fn restart_hashes(cx: &Cx) {
+    cx.hash_state.set(0x2545_F491);
+}
+
 /// 31 bits that are not all zero, from the thread's xorshift generator.
 fn next_hash(cx: &Cx) -> u32 {
     let mut state = cx.hash_state.get();

@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use super::update_atomic;
 use crate::registry::Registry;
 use crate::{Cx, Raw, RootVisitor, WeakVisitor};
@@ -27,8 +29,12 @@ impl<const WEAK: bool> GlobalReference<WEAK> {
 
     /// A reference to the object.
     pub fn new(reference: Raw<'_>) -> Self {
+        Self::holding(reference.bits())
+    }
+
+    fn holding(bits: u32) -> Self {
         let (index, cell) = Self::cells().acquire(|_| AtomicU32::new(0));
-        cell.store(reference.bits(), Release);
+        cell.store(bits, Release);
         Self(index)
     }
 
@@ -55,6 +61,19 @@ impl Global {
     #[inline]
     pub fn get<'a>(&self, cx: &'a Cx) -> Raw<'a> {
         self.try_get(cx).expect("a strong reference is never cleared")
+    }
+}
+
+/// A boot image stores the object's place, since it maps the heap where it was.
+impl<const WEAK: bool> Serialize for GlobalReference<WEAK> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::cells().get(self.0).load(Acquire).serialize(serializer)
+    }
+}
+
+impl<'de, const WEAK: bool> Deserialize<'de> for GlobalReference<WEAK> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u32::deserialize(deserializer).map(Self::holding)
     }
 }
 

@@ -100,6 +100,11 @@ impl<T> KnownField<T> {
         self.find().unwrap_or_else(|| panic!("{} has no field {}", self.class, self.name))
     }
 
+    /// The mirror that holds the field, which is static.
+    pub fn statics<'a>(&self, cx: &'a Cx) -> Raw<'a> {
+        self.field().holder.mirror(cx)
+    }
+
     #[inline]
     #[track_caller]
     fn offset_in(&self, object: Raw<'_>, ty: BasicType) -> usize {

@@ -10,6 +10,7 @@ use hashbrown::HashTable;
 use heap::{Collection, ObjectRef};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::allocation::Generation;
 use super::strings::Content;
@@ -41,8 +42,8 @@ struct Table {
     old: HashTable<Entry>,
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Entry {
     hash: u32,
     string: u32,
 }
@@ -109,8 +110,18 @@ impl Cx {
     }
 }
 
-pub(crate) fn start() {
-    SHARDS.iter().for_each(|shard| shard.0.lock().old.reserve(least_capacity(), Entry::spread));
+/// Starts each shard with what [`save`] gave for it, if anything.
+pub(crate) fn start(saved: &[Vec<Entry>]) {
+    for (index, shard) in SHARDS.iter().enumerate() {
+        let (table, entries) = (&mut shard.0.lock().old, saved.get(index).map_or(&[][..], Vec::as_slice));
+        table.reserve(least_capacity().max(entries.len()), Entry::spread);
+        entries.iter().for_each(|entry| entry.add_to(table));
+    }
+}
+
+/// The entries of each shard after a full collection, for a boot image.
+pub(crate) fn save() -> Vec<Vec<Entry>> {
+    SHARDS.iter().map(|shard| shard.0.lock().old.iter().copied().collect()).collect()
 }
 
 /// How many strings the table holds, and how many it has room for before it grows.

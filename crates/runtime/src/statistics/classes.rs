@@ -44,6 +44,11 @@ pub(crate) fn count_unloaded_bytes(bytes: usize) {
     UNLOADED_BYTES.fetch_add(bytes as u64, Relaxed);
 }
 
+/// Counts the classes of a boot image.
+pub(crate) fn start_at(loaded: u64) {
+    LOADED.store(loaded, Relaxed);
+}
+
 pub(crate) fn count_loaded(class: Class) {
     count(&LOADED, class);
 }

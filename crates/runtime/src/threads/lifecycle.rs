@@ -10,6 +10,7 @@ use super::{Cx, Thread, stack};
 use crate::exceptions::{Area, Shortage};
 use crate::logging::Stream;
 use crate::registry::Registry;
+use crate::threads::postponed;
 use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
 
 static RECORDS: Registry<Thread> = Registry::new();
@@ -114,7 +115,34 @@ fn system_stack_size(size: usize, flags: &options::Flags) -> usize {
 
 /// `Thread.start`: calls the thread's `run` method on a new system thread.
 pub fn start(cx: &mut Cx, thread: Handle) -> Result<()> {
-    start_with(cx, thread, |cx, thread| RUN.call(cx, args![thread]).map(drop))
+    let body = |cx: &mut Cx, thread: Handle| RUN.call(cx, args![thread]).map(drop);
+    if !postponed::is_wanted() {
+        return start_with(cx, thread, body);
+    }
+    let (native, name) = (enlist_for(cx, thread), java_thread::name(cx.get(thread)));
+    postponed::add(Box::new(move || {
+        system_thread(&name, 0, vm().flags).spawn(move || live(native, body)).map(drop)
+    }));
+    Ok(())
+}
+
+/// The record of a thread that is alive from now on.
+fn enlist_for(cx: &mut Cx, thread: Handle) -> &'static Thread {
+    let native = cx.blocking(enlist);
+    native.assign_java_thread(Some(cx.get(thread)));
+    java_thread::set_native(cx.get(thread), Some(native));
+    come_alive(cx, native, thread);
+    native
+}
+
+/// All that a started thread does.
+fn live(native: &'static Thread, body: impl FnOnce(&mut Cx, Handle) -> Result<()>) {
+    let cx = begin(native);
+    let thread = cx.root(cx.java_thread().expect("the starter set it"));
+    // An exception stays pending, for `end`.
+    let _ = body(cx, thread);
+    end(cx);
+    detach(cx);
 }
 
 /// Starts a `java.lang.Thread` whose work is `body`.
@@ -123,11 +151,8 @@ pub fn start_with(
     thread: Handle,
     body: impl FnOnce(&mut Cx, Handle) -> Result<()> + Send + 'static,
 ) -> Result<()> {
-    let native = cx.blocking(enlist);
+    let native = enlist_for(cx, thread);
     let object = cx.get(thread);
-    native.assign_java_thread(Some(object));
-    java_thread::set_native(object, Some(native));
-    come_alive(cx, native, thread);
     let builder = system_thread(&java_thread::name(object), java_thread::stack_size(object), vm().flags);
     let size = system_stack_size(java_thread::stack_size(object), vm().flags);
     let spawned = cx.blocking(|| {
@@ -135,14 +160,7 @@ pub fn start_with(
         if !HEADROOM.allows(size.saturating_mul(native.id() as usize - 1), size) {
             return Err(std::io::ErrorKind::OutOfMemory.into());
         }
-        builder.spawn(move || {
-            let cx = begin(native);
-            let thread = cx.root(cx.java_thread().expect("the starter set it"));
-            // An exception stays pending, for `end`.
-            let _ = body(cx, thread);
-            end(cx);
-            detach(cx);
-        })
+        builder.spawn(move || live(native, body))
     });
     if spawned.is_err() {
         java_thread::set_native(cx.get(thread), None);

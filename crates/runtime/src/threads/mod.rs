@@ -7,6 +7,7 @@ pub mod dump;
 pub mod java_thread;
 pub mod lifecycle;
 mod pending_error;
+pub mod postponed;
 mod safepoint;
 pub(crate) mod stack;
 pub mod waiting;

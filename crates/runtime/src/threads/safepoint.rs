@@ -160,7 +160,10 @@ impl Cx {
 
     /// Runs `work` while every other thread is stopped. `work` must not allocate Java objects or run Java code.
     pub fn stop_the_world<T>(&mut self, work: impl FnOnce(&Cx, &Stopped<'_>) -> T) -> T {
-        let threads = self.blocking(|| vm().threads.lock());
+        let threads = self.blocking(|| {
+            super::postponed::start_all();
+            vm().threads.lock()
+        });
         let (asked, interrupted_any) = self.stop_others(&threads);
         let result = work(self, &Stopped { threads: &threads, interrupted_any });
         for thread in asked {

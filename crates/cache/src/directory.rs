@@ -1,0 +1,175 @@
+//! The cache's directory.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `KEY.image` | An image. It is only ever replaced by renaming, since running VMs have it mapped |
+//! | `KEY.seal` | Its seal, whose time is that of the image's last use |
+//! | `KEY.failed` | A line for each attempt to build it that has not succeeded |
+//! | `KEY.partial` | An image that is being written |
+//! | `builder.lock` | Nothing. Whoever adds or removes images has it locked |
+//!
+//! Files with other names are somebody else's, and are neither counted nor removed.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::hash::BuildHasher;
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use options::{CachePlace, CommandLine};
+use os::identity::user_id;
+
+use crate::Miss;
+use crate::key::Key;
+
+const ROOT: u32 = 0;
+const EXTENSIONS: [&str; 4] = ["image", "seal", "failed", "partial"];
+const NAME_DIGITS: usize = 16;
+
+/// A directory that is trusted, or does not exist yet.
+#[derive(Clone)]
+pub struct Directory(pub PathBuf);
+
+/// The place of one image.
+pub struct Entry {
+    pub directory: Directory,
+    pub key: Key,
+    pub files: Files,
+}
+
+/// The files of one key, by the path that they share.
+pub struct Files(PathBuf);
+
+impl Directory {
+    pub fn of(command_line: &CommandLine) -> Result<Self, Miss> {
+        let path = match &command_line.cache {
+            CachePlace::Off => return Err(Miss::Off),
+            CachePlace::At(path) => path.clone(),
+            CachePlace::Home(home) if home.is_dir() => home.join(".cache/tenure"),
+            CachePlace::Home(_) | CachePlace::Homeless => return Err(Miss::Homeless),
+        };
+        match path.metadata() {
+            Ok(metadata) if !metadata.is_dir() => Err(Miss::Io(path, io::ErrorKind::NotADirectory.into())),
+            Ok(metadata) => check_trust(&path, &metadata).map(|()| Self(path)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self(path)),
+            Err(error) => Err(Miss::Io(path, error)),
+        }
+    }
+
+    /// Makes the directory if need be, and opens its lock, which shows that it can be written.
+    pub fn open_lock(&self) -> io::Result<File> {
+        // Under `sudo`, the home may be that of a user who could then neither use nor remove the cache.
+        let existing = self.0.ancestors().find_map(|ancestor| ancestor.metadata().ok());
+        if user_id() == ROOT && existing.is_some_and(|existing| existing.uid() != ROOT) {
+            return Err(io::Error::other("it would lie in another user's directory"));
+        }
+        DirBuilder::new().recursive(true).mode(0o755).create(&self.0)?;
+        check_trust(&self.0, &self.0.metadata()?).map_err(io::Error::other)?;
+        writing().open(self.0.join("builder.lock"))
+    }
+
+    /// The keys that have files, the most recently used first.
+    pub fn list(&self) -> io::Result<Vec<Files>> {
+        let mut stems = Vec::new();
+        for file in fs::read_dir(&self.0)? {
+            let path = file?.path();
+            let is_named =
+                |stem: &str| stem.len() == NAME_DIGITS && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
+            if path.file_stem().and_then(|stem| stem.to_str()).is_some_and(is_named)
+                && EXTENSIONS.iter().any(|extension| path.extension() == Some(extension.as_ref()))
+            {
+                stems.push(path.with_extension(""));
+            }
+        }
+        stems.sort();
+        stems.dedup();
+        let mut all: Vec<Files> = stems.into_iter().map(Files).collect();
+        all.sort_by_cached_key(|files| std::cmp::Reverse(files.last_use()));
+        Ok(all)
+    }
+
+    /// Removes what was used least recently, until at most `limit` bytes are left. The caller has the lock.
+    pub fn shrink_to(&self, limit: u64) -> io::Result<()> {
+        let mut kept = 0;
+        for files in self.list()? {
+            remove_if_present(&files.partial())?;
+            kept += files.size();
+            if kept > limit {
+                files.remove()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Entry {
+    pub fn of(command_line: &CommandLine) -> Result<Self, Miss> {
+        let (directory, key) = (Directory::of(command_line)?, Key::of(command_line)?);
+        let name = format!("{:0NAME_DIGITS$x}", rustc_hash::FxBuildHasher.hash_one(key.text()));
+        Ok(Self { files: Files(directory.0.join(name)), directory, key })
+    }
+
+    pub fn image(&self) -> PathBuf {
+        self.files.image()
+    }
+}
+
+impl Files {
+    pub fn image(&self) -> PathBuf {
+        self.0.with_extension("image")
+    }
+
+    pub fn seal(&self) -> PathBuf {
+        self.0.with_extension("seal")
+    }
+
+    pub fn failures(&self) -> PathBuf {
+        self.0.with_extension("failed")
+    }
+
+    pub fn partial(&self) -> PathBuf {
+        self.0.with_extension("partial")
+    }
+
+    fn existing(&self) -> impl Iterator<Item = Metadata> {
+        EXTENSIONS
+            .into_iter()
+            .filter_map(|extension| self.0.with_extension(extension).symlink_metadata().ok())
+    }
+
+    pub fn size(&self) -> u64 {
+        self.existing().map(|file| file.len()).sum()
+    }
+
+    pub fn last_use(&self) -> Option<SystemTime> {
+        self.existing().filter_map(|file| file.modified().ok()).max()
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        EXTENSIONS.into_iter().try_for_each(|extension| remove_if_present(&self.0.with_extension(extension)))
+    }
+}
+
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Opens a file for writing. A new one can be written by its owner alone, whatever the umask.
+pub fn writing() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).mode(0o644);
+    options
+}
+
+/// The cache holds code, so whoever can write it can act as the user.
+pub fn check_trust(path: &Path, metadata: &Metadata) -> Result<(), Miss> {
+    if ![ROOT, user_id()].contains(&metadata.uid()) {
+        Err(Miss::Untrusted(path.into(), "it belongs to another user"))
+    } else if metadata.mode() & 0o022 != 0 {
+        Err(Miss::Untrusted(path.into(), "others can write it"))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! What the interpreter leaves in a boot image: translations and profiles, which lie in the metaspace.
+
+use runtime::Method;
+use runtime::metaspace::MethodKind;
+
+use crate::code::Execution;
+use crate::profile::PROFILED;
+
+/// Makes a method cold again. With `report_after`, its first report comes after that many calls.
+pub fn restart_counting(method: Method, report_after: Option<u32>) {
+    let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method)).flatten();
+    let Some(execution) = execution else { return };
+    execution.counters.restart(report_after);
+    execution.inherited_profile.store(execution.profile.load());
+    execution.profile.store(None);
+}
+
+/// The methods that have profiles.
+pub fn profiled() -> Vec<Method> {
+    PROFILED.lock().clone()
+}
+
+/// Takes over what [`profiled`] gave in the process that made the image.
+pub fn restore(profiled: Vec<Method>) {
+    *PROFILED.lock() = profiled;
+}

@@ -1,0 +1,48 @@
+//! Processes that work on behind a user's command without being felt.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, io};
+
+/// The arguments of `ioprio_set` for the calling process and the idle class.
+const IOPRIO_WHO_PROCESS: i32 = 1;
+const IOPRIO_IDLE: i32 = 3 << 13;
+
+/// Starts a command that is no child of this process, has a session of its own, and holds none of this
+/// process's files or its directory.
+pub fn start(command: &mut Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
+    // SAFETY: these calls are safe between `fork` and `exec`.
+    let detach = || match unsafe { (libc::setsid(), libc::fork()).1 } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => Ok(()),
+        // SAFETY: as above.
+        _ => unsafe { libc::_exit(0) },
+    };
+    // SAFETY: as above.
+    unsafe { command.pre_exec(detach) }.spawn()?.wait().map(drop)
+}
+
+/// Makes the calling process, which has one thread and has opened nothing, give way to all others for
+/// processors, disks and memory, and end after `cpu_time` or `lifetime`. What the system refuses stays as it was.
+pub fn give_way(cpu_time: Duration, lifetime: Duration) {
+    let inherited = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let inherited: Vec<i32> =
+        inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let limit = |value| libc::rlimit { rlim_cur: value, rlim_max: value };
+    // SAFETY: nothing in the process owns the descriptors, and the other calls only read their arguments.
+    unsafe {
+        inherited
+            .into_iter()
+            .filter(|&file| file > libc::STDERR_FILENO)
+            .for_each(|file| _ = libc::close(file));
+        libc::setrlimit(libc::RLIMIT_CPU, &limit(cpu_time.as_secs()));
+        libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(lifetime.as_secs() as u32);
+        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
+        libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_IDLE);
+    }
+    let _ = fs::write("/proc/self/oom_score_adj", "1000");
+}
