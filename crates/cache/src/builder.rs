@@ -84,6 +84,7 @@ pub fn is_this_process() -> bool {
 /// The whole work of a builder.
 pub fn main(services: Services) -> ExitCode {
     let _ = fs::write("/proc/self/comm", NAME);
+    os::background::survive_file_limit();
     let mut arguments = env::args_os().skip(1);
     let is_in_background = arguments.next().is_some_and(|mode| mode == IN_BACKGROUND);
     if is_in_background {

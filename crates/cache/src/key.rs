@@ -128,3 +128,21 @@ fn platform(jdk: &Jdk, processor: &[u64]) -> Result<String, Miss> {
         modules.mtime()
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_processor_is_another_platform() {
+        let home = tempfile::tempdir().unwrap();
+        let jdk = Jdk { home: home.path().into(), release: 25, version: "25".into() };
+        std::fs::create_dir(jdk.library_directory()).unwrap();
+        std::fs::write(jdk.module_image(), "classes").unwrap();
+        let mut features = os::cpu::features();
+        let own = platform(&jdk, &features).unwrap();
+        assert_eq!(platform(&jdk, &os::cpu::features()).unwrap(), own);
+        features[0] ^= 1;
+        assert_ne!(platform(&jdk, &features).unwrap(), own);
+    }
+}

@@ -46,3 +46,9 @@ pub fn give_way(cpu_time: Duration, lifetime: Duration) {
     }
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
 }
+
+/// Makes a write past the limit on a file's size fail, in place of ending the process.
+pub fn survive_file_limit() {
+    // SAFETY: ignoring a signal has no preconditions.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}

@@ -126,6 +126,19 @@ mod tests {
     }
 
     #[test]
+    fn the_room_is_the_least_that_any_group_has_left_beside_its_cached_files() {
+        let directory = tempfile::tempdir().unwrap();
+        for (group, limit, taken) in [("a", "1000", 900), ("a/b", "500", 100), ("a/b/c", "max", 50)] {
+            let group = directory.path().join(group);
+            fs::create_dir(&group).unwrap();
+            fs::write(group.join("memory.max"), limit).unwrap();
+            fs::write(group.join("memory.stat"), format!("anon_thp 7\nanon {taken}\nfile 99\n")).unwrap();
+        }
+        let mounts = UNIFIED.replace('~', directory.path().to_str().unwrap());
+        assert_eq!(ControlGroups::locate("0::/a/b/c\n", &mounts).memory_room(), Some(100));
+    }
+
+    #[test]
     fn a_container_with_its_own_namespace_is_the_root() {
         let files = [("memory.max", "4096"), ("cpu.max", "10000 100000")];
         assert_eq!(limits("0::/\n", UNIFIED, &files), (Some(4096), Some(1)));

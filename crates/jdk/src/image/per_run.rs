@@ -25,13 +25,13 @@ pub const MODULE_ADJUSTMENTS: [&str; 3] =
 
 const CHARSET: &str = "java/nio/charset/Charset";
 const COLLECTIONS: &str = "java/util/ImmutableCollections";
-pub(super) const LOCALE: &str = "java/util/Locale";
+const LOCALE: &str = "java/util/Locale";
 pub(super) const SYSTEM: &str = "java/lang/System";
 const VM: &str = "jdk/internal/misc/VM";
 
 pub(super) static INIT_LEVEL: KnownField<i32> = KnownField::new(VM, "initLevel");
 pub(super) static DEFAULT_CHARSET: KnownField<Object> = KnownField::new(CHARSET, "defaultCharset");
-pub(super) static DEFAULT_LOCALE: KnownField<Object> = KnownField::new(LOCALE, "defaultLocale");
+static DEFAULT_LOCALE: KnownField<Object> = KnownField::new(LOCALE, "defaultLocale");
 pub(super) static PROCESSORS: KnownField<i32> =
     KnownField::new("java/util/concurrent/ConcurrentHashMap", "NCPU");
 /// These two choose the order in which `Set.of` and `Map.of` are iterated, and not their layout.
@@ -57,6 +57,20 @@ pub(super) static COPYING_CLASSES: [KnownClass; 3] = [
     KnownClass::new("jdk/internal/util/StaticProperty"),
     KnownClass::new("java/lang/Thread$ThreadIdentifiers"),
 ];
+
+/// Gives `Locale` the default that its initialiser would.
+pub(super) fn renew_locale(cx: &mut Cx) -> Result<()> {
+    static FIND_DEFAULT: KnownMethod = KnownMethod::new(LOCALE, "initDefault", "()Ljava/util/Locale;");
+    let locale = FIND_DEFAULT.call(cx, &[])?.object();
+    DEFAULT_LOCALE.statics(cx).set_ref(&DEFAULT_LOCALE, cx.get_nullable(locale));
+    Ok(())
+}
+
+/// Takes the default away, so that whatever would keep something of it throws.
+pub(super) fn forget_locale(cx: &mut Cx) -> Result<()> {
+    static CLASS: KnownClass = KnownClass::new(LOCALE);
+    CLASS.initialized(cx).map(|class| class.mirror(cx).set_ref(&DEFAULT_LOCALE, None))
+}
 
 /// The object behind `java.io.File`.
 pub(super) fn file_system(cx: &mut Cx) -> Result<Handle> {

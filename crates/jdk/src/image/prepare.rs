@@ -11,9 +11,7 @@ use runtime::{
 };
 
 use super::audit::{FINDINGS, Findings};
-use super::per_run::{
-    self, COPYING_CLASSES, DEFAULT_CHARSET, DEFAULT_LOCALE, LOCALE, PHASE_FIELDS, TEMPORARY_DIRECTORY,
-};
+use super::per_run::{self, COPYING_CLASSES, DEFAULT_CHARSET, PHASE_FIELDS, TEMPORARY_DIRECTORY};
 use super::{Notes, warm_up};
 use crate::BootError;
 use crate::boot::{self, PHASE_3};
@@ -22,7 +20,6 @@ const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
 const METHOD_TYPE: &str = "java/lang/invoke/MethodType";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 
-static LOCALE_CLASS: KnownClass = KnownClass::new(LOCALE);
 static STRING_HASH: KnownField<i32> = KnownField::new("java/lang/String", "hash");
 static METHOD_TYPE_CLASS: KnownClass = KnownClass::new(METHOD_TYPE);
 static FIND_METHOD_TYPE: KnownMethod =
@@ -69,7 +66,7 @@ fn boot_and_forget(cx: &mut Cx) -> std::result::Result<Prepared, BootError> {
     jni::start(cx)?;
     let group = boot::run_phase_1(cx)?;
     DEFAULT_CHARSET.statics(cx).set_ref(&DEFAULT_CHARSET, None);
-    LOCALE_CLASS.initialized(cx)?.mirror(cx).set_ref(&DEFAULT_LOCALE, None);
+    per_run::forget_locale(cx)?;
     boot::run_phase_2(cx)?;
     if TEMPORARY_DIRECTORY.exists() {
         TEMPORARY_DIRECTORY.statics(cx).set_ref(&TEMPORARY_DIRECTORY, None);

@@ -7,9 +7,7 @@ use runtime::threads::{java_thread, lifecycle, postponed};
 use runtime::{Cx, Global, Handle, KnownField, KnownMethod, Object, Result, Thrown, args, vm};
 
 use super::Notes;
-use super::per_run::{
-    self, DEFAULT_LOCALE, INIT_LEVEL, LOCALE, MODULE_ADJUSTMENTS, PROCESSORS, REVERSE, SALT, SYSTEM,
-};
+use super::per_run::{self, INIT_LEVEL, MODULE_ADJUSTMENTS, PROCESSORS, REVERSE, SALT, SYSTEM};
 use crate::BootError;
 use crate::boot::{PHASE_1, PRINTS_STACK_TRACE, PRINTS_TO_STDERR};
 use crate::lang::thread::NEXT_THREAD_ID;
@@ -28,7 +26,6 @@ static APPENDS: KnownField<bool> = KnownField::new(DESCRIPTOR, "append");
 static ASK_IF_APPENDS: KnownMethod = KnownMethod::new(DESCRIPTOR, "getAppend", "(I)Z");
 static USER_DIRECTORY: KnownMethod =
     KnownMethod::new("jdk/internal/util/StaticProperty", "userDir", "()Ljava/lang/String;");
-static FIND_DEFAULT_LOCALE: KnownMethod = KnownMethod::new(LOCALE, "initDefault", "()Ljava/util/Locale;");
 static CLEAR_PROPERTY: KnownMethod =
     KnownMethod::new(SYSTEM, "clearProperty", "(Ljava/lang/String;)Ljava/lang/String;");
 static BOOT_LAYER: KnownField<Object> = KnownField::new(SYSTEM, "bootLayer");
@@ -81,8 +78,7 @@ fn renew_copies_of_properties(cx: &mut Cx) -> Result<()> {
     let (file_system, directory) = (per_run::file_system(cx)?, USER_DIRECTORY.call(cx, &[])?.object());
     cx.get(file_system).set_ref(&per_run::WORKING_DIRECTORY, cx.get_nullable(directory));
 
-    let locale = FIND_DEFAULT_LOCALE.call(cx, &[])?.object();
-    DEFAULT_LOCALE.statics(cx).set_ref(&DEFAULT_LOCALE, cx.get_nullable(locale));
+    per_run::renew_locale(cx)?;
 
     // An empty class path means the working directory, unless the program is a module.
     let is_module = vm().command_line.properties.get("jdk.module.main").is_some();

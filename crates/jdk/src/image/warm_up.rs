@@ -38,7 +38,10 @@ static DEFINE: KnownMethod = KnownMethod::new(
 pub(super) fn run(cx: &mut Cx) -> Result<()> {
     (0..ROUNDS).try_for_each(|_| {
         cx.scope(|cx| {
+            // JDK 17 uses the locale to compare URLs, and keeps the result only in the loader.
+            per_run::renew_locale(cx)?;
             let run = load(cx)?.declared_method(b"run", b"()V").expect("the warm-up has it");
+            per_run::forget_locale(cx)?;
             cx.call(run, &[]).map(drop)
         })
     })
