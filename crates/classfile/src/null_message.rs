@@ -12,6 +12,8 @@ use crate::{BasicType, Code, Handler, Method, MethodDescriptor, Pool};
 
 /// How many steps of an access path are shown. An index has as many as the element that it selects.
 const MAX_STEPS: u32 = 5;
+/// Without debugging tables, a parameter in a later slot is shown as a local.
+const NAMED_PARAMETER_SLOTS: u16 = 64;
 
 /// The message for an exception that the instruction at `bci` of a verified method raised.
 ///
@@ -124,7 +126,7 @@ impl Tracer<'_> {
         }
         // A parameter that only a later part of a loop assigns still goes by its position.
         let origin = self.frame(bci).map(|frame| frame.locals[usize::from(local)]);
-        if !matches!(origin, Some(Origin::Stored(store)) if store < bci) {
+        if local < NAMED_PARAMETER_SLOTS && !matches!(origin, Some(Origin::Stored(store)) if store < bci) {
             let mut slot = u16::from(!self.method.flags().is_static());
             if local < slot {
                 return "this".into();

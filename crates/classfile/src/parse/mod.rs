@@ -275,10 +275,12 @@ impl<'a> Parser<'a> {
         use Attribute::*;
         let mut seen = 0u32;
         for _ in 0..reader.u16()? {
-            let (name, mut contents) = reader.attribute()?;
+            let (name, length) = (reader.u16()?, reader.u32()? as usize);
+            let contents = reader.section(length);
             self.expect(name, tag::UTF8, ATTRIBUTE_NAME)?;
             let recognized = Attribute::recognize(&self.pool.utf8(name), self.major);
             let Some(attribute) = recognized.filter(|attribute| place.known.contains(attribute)) else {
+                contents?;
                 continue;
             };
             let may_repeat = matches!(
@@ -291,7 +293,11 @@ impl<'a> Parser<'a> {
                 place.owner
             );
             seen |= 1 << attribute as u32;
-            let length = contents.rest().len();
+            let wrong_length = || malformed!("Wrong {attribute:?} attribute length {length}");
+            if fixed_length(attribute).is_some_and(|fixed| fixed != length) {
+                return Err(wrong_length());
+            }
+            let mut contents = contents?;
             let read = match attribute {
                 Synthetic | Deprecated => Ok(()),
                 Signature | SourceFile => self.text_attribute(&mut contents),
@@ -306,7 +312,7 @@ impl<'a> Parser<'a> {
                 _ if attribute == BootstrapMethods => {
                     return Err(malformed!("Bad length on BootstrapMethods"));
                 }
-                _ => return Err(malformed!("Wrong {attribute:?} attribute length {length}")),
+                _ => return Err(wrong_length()),
             }
         }
         Ok(())
@@ -328,6 +334,16 @@ struct Place {
     known: &'static [Attribute],
     /// How an error names it, unless it is the class.
     owner: &'static str,
+}
+
+fn fixed_length(attribute: Attribute) -> Option<usize> {
+    match attribute {
+        Attribute::ConstantValue | Attribute::NestHost | Attribute::Signature | Attribute::SourceFile => {
+            Some(2)
+        }
+        Attribute::EnclosingMethod => Some(4),
+        _ => None,
+    }
 }
 
 /// Accepts the rest of an attribute unread.

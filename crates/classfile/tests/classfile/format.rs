@@ -145,6 +145,10 @@ fn old_versions_are_given_their_latitude() {
     assert_ne!(refusal(51, |class| class.method(0, "<clinit>", "()V", "return")), "");
     assert_eq!(refusal(54, |class| class.add_attribute("NestHost", &[999])), "");
     assert_ne!(refusal(55, |class| class.add_attribute("NestHost", &[999])), "");
+    assert!(
+        refusal(55, |class| class.add_attribute("NestHost", &[999, 1]))
+            .starts_with("Wrong NestHost attribute")
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ pub(super) fn obstacle(cx: &Cx, from: Class, to: Class) -> Option<String> {
     if to.is_primitive() || from.traits.contains(ClassTraits::MAGIC_ACCESSOR) {
         return None;
     } else if !to.flags.is_public() {
-        return (!from.is_in_package_of(to)).then(|| format!("({})", modules::whereabouts(cx, from, to)));
+        return (!from.is_in_package_of(to)).then(|| format!("({})", modules::whereabouts(cx, to, from)));
     }
     let barrier = modules::barrier(from, to)?;
     let (reader, provider) = (module_label(from.module), module_label(to.module));
@@ -56,6 +56,7 @@ pub(crate) fn check_supertype(cx: &mut Cx, class: Class, supertype: Class) -> Re
             "{relation} {check} failed: class {class} (in {module}) cannot access class {supertype} {reason}"
         );
     }
+    let reason = format!("({})", modules::whereabouts(cx, class, supertype));
     let modifier = if supertype.flags.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
     throw!(
         cx,

@@ -46,7 +46,7 @@ pub(super) fn on_override(cx: &mut Cx, class: Class, above: Method, below: Metho
     let Err(name) = impose(&above.descriptor, lower.loader, upper.loader) else { return Ok(()) };
     let conflict =
         format!("have different Class objects for the type {} used in the signature", dotted(name));
-    if upper.is_interface() {
+    if !class.superclass.is_some_and(|superclass| superclass.is_subtype_of(upper)) {
         let (theirs, mine, places) = describe(cx, upper, lower);
         return throw!(
             cx,

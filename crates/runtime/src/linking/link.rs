@@ -46,6 +46,13 @@ impl Class {
         let is_foreign = |interface: &Class| {
             self.ancestry().any(|c| c.loader != interface.loader && c.superclass.is_some())
         };
+        // But a default method from another loader's interface may implement one of any interface.
+        let lends_defaults = |interface: Class| {
+            interface.traits.contains(ClassTraits::DECLARES_DEFAULTS)
+                && ![self.loader, Loader::BOOT].contains(&interface.loader)
+        };
+        let borrows_defaults = self.all_interfaces().any(lends_defaults);
+        let is_foreign = |interface: &Class| borrows_defaults || is_foreign(interface);
         let mentions_others =
             |method: &Method| crate::loading::constraints::can_be_ambiguous(&method.descriptor);
         let implemented =

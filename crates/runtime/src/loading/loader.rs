@@ -100,11 +100,7 @@ impl Loader {
     /// Whether its classes get every format check, and the verifier.
     pub(crate) fn is_verified(self) -> bool {
         let flags = vm().flags;
-        if self == Self::BOOT {
-            flags.bytecode_verification_local
-        } else {
-            flags.bytecode_verification_remote
-        }
+        flags.bytecode_verification_local || self != Self::BOOT && flags.bytecode_verification_remote
     }
 
     pub(crate) fn is_permanent(self) -> bool {
@@ -136,6 +132,11 @@ impl Loader {
             return (0..array.dimensions()).try_fold(element, |class, _| class.existing_array_class());
         }
         self.read(|state| state.classes.find(spread(hash_of(&[name])), |class| *class.name == *name).copied())
+    }
+
+    /// Any class that the loader has defined and that passes `test`.
+    pub(crate) fn find_defined(self, test: impl Fn(Class) -> bool) -> Option<Class> {
+        self.read(|state| state.classes.iter().copied().find(|&class| class.loader == self && test(class)))
     }
 
     /// Loads a class, which may be an array, by its internal name. If there is none, this throws

@@ -261,6 +261,9 @@ pub fn declare(cx: &mut Cx, object: Handle, declaration: Declaration) -> Result<
     }
     loader.retain(cx, object)?;
     let id = ModuleId::of(cx.get(object));
+    if !loader.is_privileged() {
+        check_unused(cx, loader, id, &name, &packages)?;
+    }
     let mut graph = GRAPH.write();
     graph
         .modules
@@ -343,4 +346,25 @@ pub(crate) fn purge(dead: &[Loader]) {
     for audience in modules.values_mut().map(|module| &mut module.reads).chain(exports) {
         audience.members.retain(|member| !gone.contains(member));
     }
+}
+
+/// A new module may not have the name of another of its loader's, or a package that the loader has classes in.
+fn check_unused(cx: &mut Cx, loader: Loader, id: ModuleId, name: &str, packages: &[Vec<u8>]) -> Result<()> {
+    let graph = GRAPH.read();
+    let is_namesake = |(&other, module): (&ModuleId, &Module)| {
+        other != id && module.loader == loader && module.name.as_deref() == Some(name)
+    };
+    let is_taken = graph.packages.contains_key(&loader) && graph.modules.iter().any(is_namesake);
+    drop(graph);
+    if is_taken {
+        return throw!(cx, IllegalStateException, "Module {name} is already defined");
+    }
+    let packages: FxHashSet<&[u8]> = packages.iter().map(Vec::as_slice).collect();
+    let Some(class) = loader.find_defined(|class| packages.contains(class.package())) else { return Ok(()) };
+    throw!(
+        cx,
+        IllegalStateException,
+        "Package {} for module {name} is already in the unnamed module defined to the class loader",
+        classfile::mutf8::dotted(class.package())
+    )
 }

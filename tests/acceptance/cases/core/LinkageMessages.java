@@ -60,6 +60,12 @@ public class LinkageMessages {
         error("method", () -> new Child(base).use("aconst_null, aconst_null, invokevirtual B m (LT;)V"));
         error("override", () -> new Child(base).define(withMethod("public C", "B")).getMethods());
         error("implementation", () -> new Child(face).define(withMethod("public C", OBJECT, "I")).getMethods());
+        error("default", () -> {
+            Child child = new Child(withMethod("public interface J"));
+            child.define(face);
+            child.define(new Assembler("public C", OBJECT, "I", "J")).getMethods();
+        });
+        error("invisible", () -> new Child(new Assembler("p/Shy")).use("new p/Shy"));
         error("duplicate", () -> new Child().define(new Assembler("public T")));
     }
 
