@@ -23,7 +23,8 @@ pub struct Downcall {
     pub stack_words: usize,
     /// Whether the function is brief and never calls Java, so that safepoints may wait for it.
     pub is_critical: bool,
-    results: ResultBuffer,
+    /// The registers of its result.
+    pub results: ResultBuffer,
 }
 
 impl Downcall {
@@ -49,18 +50,42 @@ impl Downcall {
     }
 }
 
-/// Calls a function, and stores `errno` at an address unless that is zero. The VM's own calls may change `errno`,
-/// so this is what a thread runs between leaving the VM and coming back.
-///
-/// # Safety
-/// As for [`Registers::call`], and the address is writable.
-#[inline(always)]
-pub unsafe fn call_capturing(registers: &mut Registers, function: usize, stack: &[u64], errno: u64) {
-    // SAFETY: the caller's contract.
-    unsafe {
-        registers.call(function, stack);
-        if errno != 0 {
-            (errno as *mut i32).write_unaligned(os::errno::get());
+/// What a call needs besides its arguments.
+#[repr(C)]
+pub struct Target {
+    /// The address of the function.
+    pub function: usize,
+    /// Where to store `errno`, or null.
+    pub errno: *mut i32,
+    /// Where to store a result that takes several registers, or null.
+    pub buffer: *mut u64,
+    /// The registers of that result.
+    pub results: ResultBuffer,
+    /// How many words of arguments are on the stack.
+    pub stack_words: u32,
+}
+
+impl Target {
+    /// Makes the call. The VM's own calls may change `errno`, so a thread does all of this before it comes back.
+    ///
+    /// # Safety
+    /// As for [`Registers::call`], and the addresses are writable.
+    #[inline(always)]
+    pub unsafe fn call(&self, registers: &mut Registers, stack: *const u64) {
+        // SAFETY: the caller's contract.
+        unsafe {
+            registers.call(self.function, std::slice::from_raw_parts(stack, self.stack_words as usize));
+            if !self.errno.is_null() {
+                self.errno.write_unaligned(os::errno::get());
+            }
+            if !self.buffer.is_null() {
+                // Indexing the registers themselves would keep them in memory for every call.
+                let mut results = Registers::default();
+                results.integers[..2].copy_from_slice(&registers.integers[..2]);
+                results.floats[..4].copy_from_slice(&registers.floats[..4]);
+                self.results
+                    .for_each(&mut results, |bits, word| self.buffer.add(word).write_unaligned(*bits));
+            }
         }
     }
 }
@@ -79,7 +104,10 @@ pub unsafe fn link_to_native(cx: &mut Cx, method: Method, arguments: *const Slot
         };
         let mut registers = Registers::default();
         let mut stack = SmallVec::<[u64; 16]>::from_elem(0, downcall.stack_words);
-        let (mut function, mut buffer, mut errno) = (0, ptr::null_mut::<u64>(), 0);
+        // The entry point may die during the call.
+        let Downcall { is_critical, results, stack_words, .. } = *downcall;
+        let (errno, buffer) = (ptr::null_mut(), ptr::null_mut());
+        let mut target = Target { function: 0, errno, buffer, results, stack_words: stack_words as u32 };
         let mut slot = arguments;
         for &Move { ty, place } in &downcall.moves {
             let mut word = slot.read();
@@ -96,21 +124,16 @@ pub unsafe fn link_to_native(cx: &mut Cx, method: Method, arguments: *const Slot
                 Place::Stack(index) => stack[usize::from(index)] = word,
                 Place::ResultAddress => registers.result_address = word,
                 Place::FloatCount => {}
-                Place::Function => function = word as usize,
-                Place::ResultBuffer => buffer = word as *mut u64,
-                Place::CapturedErrno => errno = word,
+                Place::Function => target.function = word as usize,
+                Place::ResultBuffer => target.buffer = word as *mut u64,
+                Place::CapturedErrno => target.errno = word as *mut i32,
             }
         }
-        // The entry point may die during the call.
-        let Downcall { is_critical, results, .. } = *downcall;
-        let mut call = || call_capturing(&mut registers, function, &stack, errno);
+        let mut call = || target.call(&mut registers, stack.as_ptr());
         if is_critical {
             call()
         } else {
             cx.blocking(call)
-        }
-        if !buffer.is_null() {
-            results.for_each(&mut registers, |register, word| buffer.add(word).write_unaligned(*register));
         }
         let ty = method.return_type;
         let result = registers.result(matches!(ty, BasicType::Float | BasicType::Double));

@@ -105,41 +105,45 @@ pub(crate) fn slot_of_word(word: u64, ty: BasicType) -> Slot {
 
 /// The memory through which Java passes a result that takes several registers: eight bytes for each integer
 /// register, and sixteen for each float register.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ResultBuffer {
-    registers: [Option<Place>; 4],
-}
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct ResultBuffer(
+    /// From the low end, a bit for each register that is set if it is a float's; then a set bit.
+    pub u32,
+);
 
 impl ResultBuffer {
     /// Room for the largest.
-    pub const WORDS: usize = 8;
+    pub(crate) const WORDS: usize = 8;
 
-    /// The buffer for an array of `VMStorage`.
-    pub fn of(storages: Raw<'_>) -> Option<Self> {
-        let mut buffer = Self::default();
+    /// The buffer for an array of `VMStorage`, which takes the registers of each kind in their order.
+    pub(crate) fn of(storages: Raw<'_>) -> Option<Self> {
+        let (mut kinds, mut integers, mut floats) = (0, 0, 0);
         for index in 0..storages.length() {
-            *buffer.registers.get_mut(index)? = Some(Place::of(storages.element(index)?, numbers::RESULTS)?);
+            match Place::of(storages.element(index)?, numbers::RESULTS)? {
+                Place::Integer(next) if next == integers => integers += 1,
+                Place::Float(next) if next == floats => (kinds, floats) = (kinds | 1 << index, floats + 1),
+                _ => return None,
+            }
         }
-        Some(buffer)
+        (storages.length() <= Self::WORDS / 2).then(|| Self(kinds | 1 << storages.length()))
     }
 
     /// Reports each register, with the index of its word in the buffer.
     #[inline]
-    pub fn for_each(self, registers: &mut Registers, mut visit: impl FnMut(&mut u64, usize)) {
-        let mut word = 0;
-        for place in self.registers.into_iter().flatten() {
-            match place {
-                Place::Integer(index) => visit(&mut registers.integers[usize::from(index)], word),
-                Place::Float(index) => {
-                    let register = &mut registers.floats[usize::from(index)];
-                    let mut bits = register.to_bits();
-                    visit(&mut bits, word);
-                    *register = f64::from_bits(bits);
-                    word += 1;
-                }
-                _ => unreachable!("a result is in registers"),
+    pub(crate) fn for_each(self, registers: &mut Registers, mut visit: impl FnMut(&mut u64, usize)) {
+        let (mut integers, mut floats) = (0, 0);
+        for index in 0..self.0.ilog2() {
+            let word = integers + 2 * floats;
+            if self.0 >> index & 1 == 0 {
+                visit(&mut registers.integers[integers], word);
+                integers += 1;
+            } else {
+                let mut bits = registers.floats[floats].to_bits();
+                visit(&mut bits, word);
+                registers.floats[floats] = f64::from_bits(bits);
+                floats += 1;
             }
-            word += 1;
         }
     }
 }

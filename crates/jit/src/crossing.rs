@@ -155,12 +155,14 @@ unsafe fn serve(
     unsafe {
         let (cx, mut arguments) = (Cx::of(thread.cast()), CallOut::arguments(call));
         let method = Method::at(arguments.next(false) as u32);
-        let mut slots = Slots::new();
+        let mut slots = Slots::with_capacity(method.argument_slots.into());
+        let mut slot = slots.as_mut_ptr();
         for_each_argument(method, |ty| {
-            slots.push(to_slot(arguments.next(is_float(ty)), ty));
+            slot.write(to_slot(arguments.next(is_float(ty)), ty));
             if ty.slots() == 2 {
-                slots.push(0);
+                slot.add(1).write(0);
             }
+            slot = slot.add(ty.slots().into());
         });
         let link = &raw mut (*call).record;
         deoptimize::stress(link);

@@ -15,6 +15,7 @@ use classfile::{BasicType, bytecode};
 use codegen::Location;
 use optimizer::ir::{Constant, Kind, Resume, Type, VirtualShape};
 use runtime::frames::{FrameKind, FrameRecord};
+use runtime::objects::boxes;
 use runtime::{Class, Cx, Handle, Method, Result, Resumption, Slot, Value, monitors, vm};
 
 use crate::frames::{self, CompiledFrame, Link};
@@ -42,7 +43,7 @@ struct Activation {
 /// An object to rebuild.
 struct Blueprint {
     mirror: Handle,
-    length: Option<u32>,
+    shape: VirtualShape,
     fields: Vec<(u32, Kind, Captured)>,
 }
 
@@ -122,14 +123,21 @@ fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint
     let mut activations: Vec<_> = activations.collect();
     activations.reverse();
     let blueprints = rebuilds.iter().map(|object| {
-        let (class, length) = match object.shape {
-            VirtualShape::Instance(class) => (class, None),
-            VirtualShape::Array(class, length) => (class, Some(length)),
-        };
+        let (VirtualShape::Instance(class) | VirtualShape::Array(class, _) | VirtualShape::Box(class)) =
+            object.shape;
         let fields = tables.fields(object).iter().map(|(offset, kind, value)| (*offset, *kind, read(value)));
-        Blueprint { mirror: pin(code.class(class)), length, fields: fields.collect() }
+        Blueprint { mirror: pin(code.class(class)), shape: object.shape, fields: fields.collect() }
     });
     (activations, blueprints.collect())
+}
+
+impl Blueprint {
+    fn boxed_value(&self) -> i64 {
+        self.fields.first().map_or(0, |&(_, _, value)| match value.real() {
+            Value::Long(value) => value,
+            narrower => narrower.int().into(),
+        })
+    }
 }
 
 impl Captured {
@@ -158,9 +166,13 @@ fn rebuild(
     // All are allocated before any is filled in, since they may refer to each other.
     let objects = blueprints.iter().map(|blueprint| {
         let class = Class::of_mirror(cx.get(blueprint.mirror));
-        match blueprint.length {
-            None => cx.new_object(class),
-            Some(length) => cx.new_array(class, length as i32),
+        match blueprint.shape {
+            VirtualShape::Array(_, length) => cx.new_array(class, length as i32),
+            // Filling in a shared box changes nothing.
+            VirtualShape::Box(_) if let Some(shared) = boxes::cached(cx, class, blueprint.boxed_value()) => {
+                Ok(cx.root(shared))
+            }
+            _ => cx.new_object(class),
         }
     });
     let objects = objects.collect::<Result<Vec<_>>>()?;
@@ -251,12 +263,19 @@ impl Activation {
 ///
 /// # Safety
 /// The link is on this thread's stack.
-#[inline]
+#[inline(always)]
 pub unsafe fn stress(link: *mut Link) {
-    const ONE_CALL_IN: u32 = 16;
-    if vm().flags.stress_deopt && fastrand::u32(..ONE_CALL_IN) == 0 {
-        let record = FrameRecord::new(FrameKind::Compiled, None, link as usize);
-        frames::under(&record).filter(|_| fastrand::bool()).for_each(|frame| frame.invalidate());
+    #[cold]
+    fn invalidate_some(link: *mut Link) {
+        const ONE_CALL_IN: u32 = 16;
+        if fastrand::u32(..ONE_CALL_IN) == 0 {
+            let record = FrameRecord::new(FrameKind::Compiled, None, link as usize);
+            frames::under(&record).filter(|_| fastrand::bool()).for_each(|frame| frame.invalidate());
+        }
+    }
+
+    if vm().flags.stress_deopt {
+        invalidate_some(link);
     }
 }
 

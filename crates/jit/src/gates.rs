@@ -4,7 +4,7 @@
 //! frames walkable and leaves the VM. A call that no gate suits goes the interpreter's way, through the adapter.
 
 use classfile::BasicType;
-use foreign::downcall::{self, Downcall};
+use foreign::downcall::{Downcall, Target};
 use foreign::places::Place;
 use optimizer::ir;
 use optimizer::world::{ForeignArgument, ForeignCall};
@@ -59,14 +59,8 @@ impl Gate for Jni {
     }
 }
 
-/// What comes before a foreign function's own stack arguments.
-#[repr(C)]
-struct Foreign {
-    function: usize,
-    /// Where to store `errno`, or zero.
-    errno: u64,
-    stack_words: usize,
-}
+/// Its stack arguments are a [`Target`], and then the function's own.
+struct Foreign;
 
 impl Gate for Foreign {
     const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
@@ -76,7 +70,7 @@ impl Gate for Foreign {
     unsafe fn pass(mut registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
         // SAFETY: compiled code has passed what `arrange` lists, and the program vouches for the function.
         unsafe {
-            let header = link.add(1).cast::<Self>();
+            let target = link.add(1).cast::<Target>();
             deoptimize::stress(link);
             frames::anchored(
                 Cx::of(thread.cast()),
@@ -86,16 +80,7 @@ impl Gate for Foreign {
                 |cx| {
                     cx.blocking(
                         #[inline(always)]
-                        || {
-                            let stack =
-                                std::slice::from_raw_parts(header.add(1).cast(), (*header).stack_words);
-                            downcall::call_capturing(
-                                &mut registers,
-                                (*header).function,
-                                stack,
-                                (*header).errno,
-                            );
-                        },
+                        || (*target).call(&mut registers, target.add(1).cast()),
                     );
                 },
             );
@@ -104,10 +89,10 @@ impl Gate for Foreign {
     }
 }
 
-/// The arguments with which compiled code makes a downcall, unless its result takes several registers.
+/// The arguments with which compiled code makes a downcall, if it can.
 pub fn arrange(downcall: &Downcall) -> Option<ForeignCall> {
     const ZERO: ForeignArgument = ForeignArgument::Constant(0);
-    let (mut function, mut errno, mut is_variadic) = (None, None, false);
+    let (mut function, mut errno, mut buffer, mut is_variadic) = (None, None, None, false);
     let (mut in_registers, mut on_stack, mut integers, mut floats) = (Vec::new(), Vec::new(), 0, 0);
     let mut parameters = (0..).map(ForeignArgument::Passed);
     for step in &downcall.moves {
@@ -129,6 +114,7 @@ pub fn arrange(downcall: &Downcall) -> Option<ForeignCall> {
             }
             Place::Function => function = Some(argument),
             Place::CapturedErrno => errno = Some(argument),
+            Place::ResultBuffer => buffer = Some(argument),
             Place::FloatCount => is_variadic = true,
             _ => return None,
         }
@@ -139,11 +125,12 @@ pub fn arrange(downcall: &Downcall) -> Option<ForeignCall> {
     let padding = std::iter::repeat_n(ZERO, INTEGER_REGISTERS - integers);
     let arguments = if downcall.is_critical {
         let rest = (!on_stack.is_empty()).then(|| padding.chain(on_stack)).into_iter().flatten();
-        let function = function.filter(|_| errno.is_none() && !is_variadic)?;
+        let function = function.filter(|_| errno.or(buffer).is_none() && !is_variadic)?;
         [function].into_iter().chain(in_registers).chain(rest).collect()
     } else {
-        let header = [function?, errno.unwrap_or(ZERO), ForeignArgument::Constant(on_stack.len() as i64)];
-        in_registers.into_iter().chain(padding).chain(header).chain(on_stack).collect()
+        let counts = ForeignArgument::Constant(i64::from(downcall.results.0) | (on_stack.len() as i64) << 32);
+        let target = [function?, errno.unwrap_or(ZERO), buffer.unwrap_or(ZERO), counts];
+        in_registers.into_iter().chain(padding).chain(target).chain(on_stack).collect()
     };
     Some(ForeignCall { is_critical: downcall.is_critical, arguments })
 }

@@ -15,8 +15,9 @@ const TYPES: [BasicType; 6] = [
     BasicType::Reference,
 ];
 const BITS: u32 = 3;
-/// Set in a method's word once the types are packed below it.
-const PACKED: u32 = 1 << 31;
+const TYPES_IN_WORD: usize = 10;
+/// Set in a word of packed types if no more follow.
+const IS_LAST: u32 = 1 << 31;
 
 fn parse(method: Method) -> impl Iterator<Item = BasicType> {
     let receiver = (!method.is_static()).then_some(BasicType::Reference);
@@ -25,29 +26,37 @@ fn parse(method: Method) -> impl Iterator<Item = BasicType> {
 }
 
 /// Reports the type of each argument, the receiver first. Types narrower than `int` count as `int`.
-#[inline]
+#[inline(always)]
 pub fn for_each_argument(method: Method, mut visit: impl FnMut(BasicType)) {
-    let word = method.compilation.load(Relaxed);
-    if word == 0 {
-        return parse_and_pack(method, &mut visit);
-    }
-    let mut packed = word & !PACKED;
-    while packed != 0 {
-        visit(TYPES[(packed % (1 << BITS)) as usize]);
-        packed >>= BITS;
+    let (mut packed, mut seen) = (method.compilation.load(Relaxed), 0);
+    loop {
+        if packed == 0 {
+            packed = pack(method, seen);
+        }
+        let mut types = packed & !IS_LAST;
+        while types != 0 {
+            visit(TYPES[(types % (1 << BITS)) as usize]);
+            types >>= BITS;
+        }
+        if packed & IS_LAST != 0 {
+            return;
+        }
+        (packed, seen) = (0, seen + TYPES_IN_WORD);
     }
 }
 
+/// As many types as fit a word, from the one at `start`. The method keeps the word if that is all of them.
 #[inline(never)]
-fn parse_and_pack(method: Method, visit: &mut dyn FnMut(BasicType)) {
-    let (mut packed, mut shift) = (0, 0);
-    for ty in parse(method) {
-        visit(ty);
-        packed |= (TYPES.iter().position(|&listed| listed == ty).expect("it was widened") as u32)
-            .unbounded_shl(shift);
-        shift += BITS;
+fn pack(method: Method, start: usize) -> u32 {
+    let number = |ty| TYPES.iter().position(|&listed| listed == ty).expect("it was widened") as u32;
+    let mut types = parse(method).skip(start);
+    let shifts = (0..).step_by(BITS as usize).take(TYPES_IN_WORD);
+    let mut packed = shifts.zip(&mut types).map(|(shift, ty): (u32, _)| number(ty) << shift).sum();
+    if types.next().is_none() {
+        packed |= IS_LAST;
+        if start == 0 {
+            method.compilation.store(packed, Relaxed);
+        }
     }
-    if shift < u32::BITS - 1 {
-        method.compilation.store(packed | PACKED, Relaxed);
-    }
+    packed
 }

@@ -33,6 +33,9 @@ pub enum Intrinsic {
     IsArray,
     IsInterface,
     IsPrimitive,
+    CallerClass,
+    /// `valueOf` of a wrapper class that keeps its small values in an array.
+    Box,
     NewArray,
     AllocateInstance,
     ReferenceGet,
@@ -51,6 +54,8 @@ pub enum Intrinsic {
     UnsafeUpdate(Kind, Atomic),
     CompareAndSet(Kind),
     Fence(Fence),
+    CopyMemory,
+    SetMemory,
 
     InvokeBasic,
     LinkTo(Invocation),
@@ -94,6 +99,10 @@ impl Intrinsic {
         let (name, descriptor) = (str::from_utf8(name).ok()?, str::from_utf8(descriptor).ok()?);
         Some(match (str::from_utf8(class).ok()?, name) {
             ("java/lang/Math" | "java/lang/StrictMath", _) => return math(name),
+            (
+                "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character",
+                "valueOf",
+            ) if !descriptor.starts_with("(L") => I::Box,
             ("java/lang/Integer" | "java/lang/Long", _) => return bits(name),
             ("java/lang/Float", "floatToRawIntBits" | "intBitsToFloat") => I::Reinterpret,
             ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => I::Reinterpret,
@@ -117,6 +126,7 @@ impl Intrinsic {
             ("java/lang/Class", "isArray") => I::IsArray,
             ("java/lang/Class", "isInterface") => I::IsInterface,
             ("java/lang/Class", "isPrimitive") => I::IsPrimitive,
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => I::CallerClass,
             ("java/lang/reflect/Array", "newArray") => I::NewArray,
             ("java/lang/ref/Reference", "get" | "get0") => I::ReferenceGet,
             ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => I::RefersTo,
@@ -242,6 +252,8 @@ fn unsafe_method(name: &str, descriptor: &str) -> Option<Intrinsic> {
     ];
     match name {
         "allocateInstance" => return Some(Intrinsic::AllocateInstance),
+        "copyMemory0" => return Some(Intrinsic::CopyMemory),
+        "setMemory0" => return Some(Intrinsic::SetMemory),
         "loadFence" => return Some(Intrinsic::Fence(Fence::Acquire)),
         "storeFence" => return Some(Intrinsic::Fence(Fence::Release)),
         "storeStoreFence" => return Some(Intrinsic::Fence(Fence::StoreStore)),

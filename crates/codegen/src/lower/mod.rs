@@ -158,6 +158,7 @@ impl<'a> Lowering<'a> {
         let args = &inst.args[..];
         Some(match inst.op {
             Op::Const(_) | Op::Virtual | Op::Phi => unreachable!("{:?} is not listed in a block", inst.op),
+            Op::Box(_) => unreachable!("the optimiser expands boxes"),
             Op::Parameter(index) => self.parameters[usize::from(index) + 1],
             Op::OsrSlot(index) => self.interpreter_slot(self.parameters[1], index, inst.ty),
             Op::OsrLock(index) => self.interpreter_slot(self.parameters[2], index, inst.ty),

@@ -63,6 +63,33 @@ pub unsafe extern "C" fn copy_contents(original: Raw<'_>, copy: Raw<'_>) {
     unsafe { copy.copy_contents_from(original) };
 }
 
+/// An address as `Unsafe` counts it.
+fn address(object: Option<Raw<'_>>, offset: usize) -> *mut u8 {
+    object.map_or(ptr::with_exposed_provenance_mut(offset), |object| object.pointer(offset))
+}
+
+/// # Safety
+/// Each object and offset is the [`address`] of `bytes` bytes.
+pub unsafe extern "C" fn copy_memory(
+    source: Option<Raw<'_>>,
+    from: usize,
+    target: Option<Raw<'_>>,
+    to: usize,
+    bytes: usize,
+) -> u32 {
+    let (from, to) = (address(source, from), address(target, to));
+    // SAFETY: the caller's contract.
+    unsafe { os::lost_page::attempt(|| ptr::copy(from, to, bytes)) }.is_some().into()
+}
+
+/// # Safety
+/// The object and offset are the [`address`] of `bytes` bytes.
+pub unsafe extern "C" fn set_memory(object: Option<Raw<'_>>, offset: usize, bytes: usize, value: u32) -> u32 {
+    let start = address(object, offset);
+    // SAFETY: the caller's contract.
+    unsafe { os::lost_page::attempt(|| start.write_bytes(value as u8, bytes)) }.is_some().into()
+}
+
 /// # Safety
 /// Each object and offset is the address of `bytes` readable bytes, as `Unsafe` counts addresses.
 pub unsafe extern "C" fn mismatch(
@@ -73,10 +100,8 @@ pub unsafe extern "C" fn mismatch(
     bytes: usize,
 ) -> usize {
     let range = |object: Option<Raw<'_>>, offset| {
-        let start =
-            object.map_or(ptr::with_exposed_provenance_mut(offset), |object| object.pointer::<u8>(offset));
         // SAFETY: the caller's contract.
-        if bytes == 0 { &[] } else { unsafe { slice::from_raw_parts(start, bytes) } }
+        if bytes == 0 { &[] } else { unsafe { slice::from_raw_parts(address(object, offset), bytes) } }
     };
     let compare = || first_difference(range(a, a_offset), range(b, b_offset));
     if a.is_some() && b.is_some() {

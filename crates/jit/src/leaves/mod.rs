@@ -37,6 +37,8 @@ pub fn address(leaf: Leaf) -> usize {
 
         Leaf::ArrayCopy => arrays::copy as *const (),
         Leaf::CopyContents => arrays::copy_contents as *const (),
+        Leaf::CopyMemory => arrays::copy_memory as *const (),
+        Leaf::SetMemory => arrays::set_memory as *const (),
         Leaf::Mismatch => arrays::mismatch as *const (),
         Leaf::BytesEqual => arrays::bytes_equal as *const (),
         Leaf::IndexOfByte => arrays::index_of_byte as *const (),

@@ -61,6 +61,8 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         force_inline: annotations.contains(VmAnnotations::FORCE_INLINE),
         dont_inline: method.runs_privileged_action() || annotations.contains(VmAnnotations::DONT_INLINE),
         is_scoped: annotations.contains(VmAnnotations::SCOPED),
+        is_caller_sensitive: annotations.contains(VmAnnotations::CALLER_SENSITIVE),
+        is_call_plumbing: method.is_call_plumbing(),
         is_jni: jni::can_be_arranged(method),
         intrinsic,
     }

@@ -16,13 +16,14 @@ use classfile::BasicType;
 use foreign::downcall::Downcall;
 use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId};
 use optimizer::world::{
-    BranchProfile, CallInfo, ClassInfo, FieldInfo, ForeignCall, HandleLayout, History, Invocation, Layout,
-    Linkage, MethodInfo, ObjectInfo, TypeProfile,
+    Boxing, BranchProfile, CallInfo, ClassInfo, FieldInfo, ForeignCall, HandleLayout, History, Invocation,
+    Layout, Linkage, MethodInfo, ObjectInfo, TypeProfile,
 };
 use optimizer::{Bailout, Budget, Optimized, Osr, Request, World};
 use runtime::linking::handles;
 use runtime::loading::Loader;
 use runtime::metaspace::{ClassLink, ClassState, ClassTraits};
+use runtime::objects::boxes;
 use runtime::{Class, Cx, Handle, KnownField, Method, Object, Raw, Slot, Thread, vm};
 use rustc_hash::FxHashMap;
 
@@ -295,6 +296,15 @@ impl World for RuntimeWorld<'_> {
             // SAFETY: the element is in range, and of this kind.
             (index < array.length())
                 .then(|| unsafe { ids.read(cx, array, array.element_offset(index), kind) })
+        })
+    }
+
+    fn boxing(&mut self, wrapper: ClassId) -> Option<Boxing> {
+        let wrapper = self.class(wrapper);
+        self.in_vm(|cx, ids| {
+            let (cache, lowest) = boxes::cache(cx, wrapper)?;
+            let field = wrapper.fields.pointers().find(|field| !field.is_static())?;
+            Some(Boxing { field: declarations::field(cx, ids, field), cache: ids.object(cx, cache), lowest })
         })
     }
 

@@ -227,10 +227,12 @@ impl Emitter<'_> {
                 Stamp::range(0, 32)
             }
             (Op::Select, _, &[_, a, b]) => self.stamp(a).union(self.stamp(b)),
-            (Op::New { .. } | Op::NewArray(_), _, &[class, ..]) => match self.graph.as_constant(class) {
-                Some(Constant::Class(class)) => Stamp::instance(class),
-                _ => Stamp::NON_NULL,
-            },
+            (Op::New { .. } | Op::NewArray(_) | Op::Box(_), _, &[class, ..]) => {
+                match self.graph.as_constant(class) {
+                    Some(Constant::Class(class)) => Stamp::instance(class),
+                    _ => Stamp::NON_NULL,
+                }
+            }
             _ => self.innate(value),
         }
     }

@@ -84,6 +84,11 @@ impl Emitter<'_> {
     pub(super) fn recall(&self, op: Op, args: &[Value]) -> Option<Value> {
         let Op::Load(access) = op else { return None };
         let address = tracked_address(access, args)?;
+        if let &[object] = args
+            && self.graph[object].op == Op::Box(access)
+        {
+            return Some(self.graph[object].args[1]);
+        }
         let found =
             self.memory.0.iter().rfind(|known| known.address == address && known.access.may_alias(access));
         found.map(|known| known.value)

@@ -439,6 +439,9 @@ pub enum Op {
     },
     /// `[array class, length]`: a zeroed array. Throws if the length is negative or too large.
     NewArray(Kind),
+    /// `[class, primitive, cache, index]`: the element of the cache at the index, if it has one, and else a new
+    /// wrapper with the primitive in this field. May throw. It is expanded once scalar replacement is over.
+    Box(Access),
     /// `[object]`. It may block but does not throw. Its state already lists the lock as held.
     MonitorEnter,
     /// `[object]`, which this thread has locked. It is not a safepoint.
@@ -473,7 +476,7 @@ impl Op {
 
     /// Whether the instruction may end with an exception.
     pub fn can_throw(self) -> bool {
-        matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Call(_) | Op::Runtime(_))
+        matches!(self, Op::New { .. } | Op::NewArray(_) | Op::Box(_) | Op::Call(_) | Op::Runtime(_))
     }
 
     /// Whether the instruction needs a frame state.

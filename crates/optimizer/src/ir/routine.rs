@@ -46,6 +46,11 @@ pub enum Leaf {
     ArrayCopy,
     /// `[source, destination]`: copies the fields or elements into a new object of the same class and size.
     CopyContents,
+    /// `[object, Long offset, object, Long offset, Long bytes] -> Int`: `Unsafe.copyMemory`. It gives 0 if it has
+    /// reached a page that a mapped file has lost, and else 1.
+    CopyMemory,
+    /// `[object, Long offset, Long bytes, byte] -> Int`: `Unsafe.setMemory`, likewise.
+    SetMemory,
     /// `[mirror, object] -> Int`: `Class.isInstance`. The object may be null.
     IsInstance,
     /// `[mirror, mirror] -> Int`: `Class.isAssignableFrom`.
@@ -122,7 +127,9 @@ impl Leaf {
                 LeafEffect::Reads
             }
             NanoTime | CurrentTimeMillis | TryClone => LeafEffect::Reads,
-            ArrayCopy | CopyContents | Inflate | Compress | Kernel(_) => LeafEffect::WritesArrays,
+            ArrayCopy | CopyContents | CopyMemory | SetMemory | Inflate | Compress | Kernel(_) => {
+                LeafEffect::WritesArrays
+            }
         }
     }
 }

@@ -81,6 +81,8 @@ pub enum VirtualShape {
     Instance(ClassId),
     /// An array of this array class and length.
     Array(ClassId, u32),
+    /// What `valueOf` of this wrapper class gives, which may be a shared instance.
+    Box(ClassId),
 }
 
 /// A field or element of a virtual object.

@@ -187,6 +187,7 @@ impl Verifier<'_> {
             }
             Op::Atomic(_, access) => ty == access.kind.ty() && accesses(access.place, &[ty]),
             Op::New { .. } => ty == Ref && args == [Int],
+            Op::Box(access) => ty == Ref && args == [Int, access.kind.ty(), Ref, access.kind.ty()],
             Op::NewArray(_) => ty == Ref && args == [Int, Int],
             Op::KeepAlive | Op::MonitorEnter | Op::MonitorExit => args == [Ref],
             Op::Guard { .. } => args == [Int],

@@ -14,8 +14,7 @@ const THROW_PROBABILITY: f32 = 0.01;
 impl Parser<'_, '_> {
     /// Emits an instruction that may throw, and gives its result or [`Value::NONE`].
     pub(super) fn call_out(&mut self, op: Op, ty: Type, args: &[Value], resume: Resume) -> Flow<Value> {
-        let has_caught = |scope: &Scope| scope.catches() && scope.failures(Reason::Exception) > 0;
-        let wants_edge = self.scopes().any(has_caught);
+        let wants_edge = self.has_caught();
         let value = self.emit_throwing(op, ty, args, resume);
         if wants_edge {
             self.catch_last_instruction(THROW_PROBABILITY)?;
@@ -23,9 +22,14 @@ impl Parser<'_, '_> {
         Ok(if ty == Type::Void { Value::NONE } else { value })
     }
 
+    /// Whether an exception has reached a handler that covers the current instruction.
+    pub(super) fn has_caught(&self) -> bool {
+        self.scopes().any(|scope| scope.catches() && scope.failures(Reason::Exception) > 0)
+    }
+
     fn emit_throwing(&mut self, op: Op, ty: Type, args: &[Value], resume: Resume) -> Value {
         let state = self.state(resume);
-        if !matches!(op, Op::New { .. } | Op::NewArray(_)) {
+        if !matches!(op, Op::New { .. } | Op::NewArray(_) | Op::Box(_)) {
             self.checkpoint = None;
         } else if self.checkpoint.is_none() {
             self.set_checkpoint(state);

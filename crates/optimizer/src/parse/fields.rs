@@ -5,7 +5,7 @@ use crate::emit::Stamp;
 use crate::ir::{Access, ClassId, Constant, Fence, Kind, ObjectId, Op, Order, Place, Type, Value};
 use crate::world::{Constancy, FieldInfo};
 
-fn access(field: FieldInfo, is_static: bool) -> Access {
+pub(super) fn access(field: FieldInfo, is_static: bool) -> Access {
     let order = match field.constancy {
         _ if field.is_volatile => Order::Volatile,
         // A static final that is not folded is still being initialised.

@@ -3,10 +3,12 @@
 use classfile::bytecode::{Instruction, InvokeKind};
 
 use super::paths::{Exit, Exits, Path};
-use super::{Flow, Parser, contain};
+use super::{Flow, Parser, contain, fields};
 use crate::Bailout;
 use crate::emit::{Stamp, Test};
-use crate::ir::{ClassId, Cond, Constant, Op, Reason, Resume, Routine, SubtypeTest, Type, Value};
+use crate::ir::{
+    Binary, ClassId, Cond, Constant, MethodId, Op, Reason, Resume, Routine, SubtypeTest, Type, Value,
+};
 use crate::world::TypeProfile;
 
 /// A site must have seen this many objects before the compiler bets that it will see no other kind.
@@ -30,6 +32,26 @@ impl Parser<'_, '_> {
         };
         self.ensure_initialized(class)?;
         self.call_out(Op::New { size }, Type::Ref, &args, Resume::Execute)
+    }
+
+    /// `valueOf` as one instruction. Inlined, it would merge a shared object with a new one, and no pass could
+    /// remove either.
+    pub(super) fn box_primitive(&mut self, value_of: MethodId, primitive: Value) -> Flow<Option<Exits>> {
+        let wrapper = self.e.world.method(value_of).holder;
+        let is_worthwhile = self.e.graph.as_constant(primitive).is_none() && !self.has_caught();
+        let Some(boxing) = is_worthwhile.then(|| self.e.world.boxing(wrapper)).flatten() else {
+            return Ok(None);
+        };
+        let lowest = match self.e.graph[primitive].ty {
+            Type::Long => self.e.long(boxing.lowest.into()),
+            _ => self.e.int(boxing.lowest),
+        };
+        let index = self.e.binary(Binary::Sub, primitive, lowest);
+        let [class, cache] =
+            [Constant::Class(wrapper), Constant::Object(boxing.cache)].map(|c| self.e.constant(c));
+        let op = Op::Box(fields::access(boxing.field, false));
+        let boxed = self.call_out(op, Type::Ref, &[class, primitive, cache, index], Resume::Execute)?;
+        self.only_exit(boxed).map(Some)
     }
 
     /// The objects that a type test has seen. An intrinsic that makes one has no such profile.

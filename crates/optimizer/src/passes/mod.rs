@@ -1,6 +1,7 @@
 //! What is done to the graph after parsing.
 
 mod blocks;
+mod boxes;
 mod card_marks;
 mod dead_code;
 mod forwarding;
@@ -42,6 +43,8 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) {
         }
         tidy(e, "scalar replacement");
     }
+    boxes::expand(e);
+    check(e, "expanding boxes");
     if hoisting::run(e) {
         tidy(e, "loop optimisation");
     }

@@ -4,6 +4,8 @@
 //! Frame states do not count: they get a description from which deoptimisation rebuilds it. As the
 //! parser has already replaced rare paths by exits, an object that escapes only on those is removed too.
 //!
+//! A box may be a shared object, so it also escapes if it is locked or compared.
+//!
 //! An object stored in another is removed with it if the field is written once, right after the
 //! holder's allocation, and never read. Otherwise it waits for a later round, by when the holder's
 //! loads have been replaced by the object itself.
@@ -70,9 +72,10 @@ impl Analysis {
         for &block in &graph.order {
             for &value in &graph[block].insts {
                 let inst = &graph[value];
-                let (Op::New { .. } | Op::NewArray(_)) = inst.op else { continue };
+                let (Op::New { .. } | Op::NewArray(_) | Op::Box(_)) = inst.op else { continue };
                 let Some(Constant::Class(class)) = graph.as_constant(inst.args[0]) else { continue };
                 let shape = match inst.args.get(1).map(|&length| graph.as_int(length)) {
+                    _ if matches!(inst.op, Op::Box(_)) => VirtualShape::Box(class),
                     None if !e.world.class(class).is_reference => VirtualShape::Instance(class),
                     Some(Some(length @ 0..=MAX_ARRAY_LENGTH)) => VirtualShape::Array(class, length as u32),
                     _ => continue,
@@ -101,7 +104,9 @@ impl Analysis {
         let owner = self.candidate(*args.first()?)?;
         let offset = match (access.place, self.candidates[owner].shape) {
             // Only Java's own fields have a tag; the header is not one of them.
-            (Place::Field(offset), VirtualShape::Instance(_)) if access.tag != 0 => offset,
+            (Place::Field(offset), VirtualShape::Instance(_) | VirtualShape::Box(_)) if access.tag != 0 => {
+                offset
+            }
             (Place::Element, VirtualShape::Array(_, length)) => {
                 let index = graph.as_int(args[1]).filter(|&index| (index as u32) < length)?;
                 self.first_element + ((index as u32) << access.kind.log_size())
@@ -131,11 +136,12 @@ impl Analysis {
             for &value in data.phis.iter().chain(&data.insts) {
                 let inst = &graph[value];
                 match inst.op {
-                    Op::MonitorEnter
-                    | Op::MonitorExit
-                    | Op::Fence(_)
-                    | Op::KeepAlive
-                    | Op::Compare(Cond::Eq) => {}
+                    Op::Fence(_) | Op::KeepAlive => {}
+                    Op::MonitorEnter | Op::MonitorExit | Op::Compare(Cond::Eq) => {
+                        let boxes = inst.args.iter().filter(|&&arg| matches!(graph[arg].op, Op::Box(_)));
+                        boxes.for_each(|&arg| self.escape(arg));
+                    }
+                    Op::Box(access) => _ = self.field(graph, access, &[value]),
                     Op::Load(access) if let Some(field) = self.field(graph, access, &inst.args) => {
                         self.fields[field].is_loaded = true;
                     }
@@ -241,8 +247,10 @@ impl Rewriter<'_> {
     fn absorb(&mut self, block: Block, value: Value) -> bool {
         if let Some(number) = self.analysis.candidate(value) {
             for &field in &self.analysis.candidates[number].fields {
-                self.contents[field] =
-                    self.graph.constant(Constant::zero(self.analysis.fields[field].kind.ty()));
+                self.contents[field] = match self.graph[value].op {
+                    Op::Box(_) => self.graph[value].args[1],
+                    _ => self.graph.constant(Constant::zero(self.analysis.fields[field].kind.ty())),
+                };
             }
             return true;
         }

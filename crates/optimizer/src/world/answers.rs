@@ -82,6 +82,10 @@ pub struct MethodInfo {
     pub dont_inline: bool,
     /// Whether it is `@Scoped`: it checks that memory is still allocated, and then uses it.
     pub is_scoped: bool,
+    /// Whether it is `@CallerSensitive`, and so may ask who called it.
+    pub is_caller_sensitive: bool,
+    /// Whether it only passes a call on, for reflection or a method handle, and so is never that caller.
+    pub is_call_plumbing: bool,
     /// Whether it can be called through [`crate::ir::Gate::Jni`].
     pub is_jni: bool,
     /// The faster form that the compiler knows for it.
@@ -174,6 +178,17 @@ pub struct FieldInfo {
     pub is_final: bool,
     /// Whether it can be folded.
     pub constancy: Constancy,
+}
+
+/// How a wrapper class, such as `Integer`, holds its values.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Boxing {
+    /// The field that holds the primitive.
+    pub field: FieldInfo,
+    /// The array of the instances that `valueOf` shares, in ascending order with no gap.
+    pub cache: ObjectId,
+    /// The value of the first of those.
+    pub lowest: i32,
 }
 
 /// An invoke instruction, or the `linkTo` method that acts like it.

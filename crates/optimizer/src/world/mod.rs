@@ -11,9 +11,9 @@ mod answers;
 use std::sync::Arc;
 
 pub use answers::{
-    BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, ForeignArgument, ForeignCall,
-    HandleLayout, Handler, History, Invocation, Layout, Linkage, MethodInfo, ObjectInfo, Parameter,
-    TypeProfile,
+    Boxing, BranchProfile, CallInfo, ClassInfo, Code, Constancy, Dispatch, FieldInfo, ForeignArgument,
+    ForeignCall, HandleLayout, Handler, History, Invocation, Layout, Linkage, MethodInfo, ObjectInfo,
+    Parameter, TypeProfile,
 };
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +88,8 @@ questions! {
     FieldValue = fn field_value(object: ObjectId, holder: ClassId, offset: u32, kind: Kind) -> Option<Constant>;
     /// The present value of an array element, if the index is in range.
     ElementValue = fn element_value(array: ObjectId, index: u32) -> Option<Constant>;
+    /// How a wrapper class holds its values, once it has made its cache.
+    Boxing = fn boxing(wrapper: ClassId) -> Option<Boxing>;
     /// The present target of a `CallSite`.
     CallSiteTarget = fn call_site_target(site: ObjectId) -> Option<ObjectId>;
     /// Where a method handle keeps its entry point, once the classes involved are loaded.

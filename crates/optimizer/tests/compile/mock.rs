@@ -76,6 +76,8 @@ impl MockWorld {
             force_inline: false,
             dont_inline: false,
             is_scoped: false,
+            is_caller_sensitive: false,
+            is_call_plumbing: false,
             is_jni: false,
             intrinsic: None,
         })
@@ -248,6 +250,10 @@ impl World for MockWorld {
     }
 
     fn member_target(&mut self, _: ObjectId, _: Invocation) -> Option<CallInfo> {
+        None
+    }
+
+    fn boxing(&mut self, _: ClassId) -> Option<Boxing> {
         None
     }
 

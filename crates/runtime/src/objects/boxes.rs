@@ -2,7 +2,8 @@
 
 use classfile::BasicType;
 
-use crate::{Cx, Handle, KnownClass, Raw, Result, Value};
+use crate::loading::Loader;
+use crate::{Class, Cx, Handle, KnownClass, Raw, Result, Value};
 
 static WRAPPERS: [(BasicType, KnownClass); 8] = [
     (BasicType::Int, KnownClass::new("java/lang/Integer")),
@@ -35,4 +36,24 @@ pub fn unwrap(cx: &Cx, object: Raw<'_>) -> Option<(Value, BasicType)> {
     let &(ty, _) = WRAPPERS.iter().find(|(_, wrapper)| wrapper.loaded() == Some(object.class()))?;
     // SAFETY: the wrapper has a primitive of this type there.
     Some((unsafe { Value::from_slot(cx, object.read_slot(VALUE_OFFSET, ty), ty) }, ty))
+}
+
+/// The array of the instances that a wrapper's `valueOf` shares, and the value of the first, once there is one.
+pub fn cache(cx: &Cx, wrapper: Class) -> Option<(Raw<'_>, i32)> {
+    let simple_name = wrapper.name.strip_prefix(b"java/lang/")?;
+    let holder = Loader::BOOT.find_loaded(&[wrapper.name.bytes(), b"$", simple_name, b"Cache"].concat())?;
+    let field = holder.fields.pointers().find(|field| field.name == "cache" && field.is_static())?;
+    let bits = (holder.is_initialized() && field.ty == BasicType::Reference)
+        .then(|| holder.mirror(cx).load(field))?;
+    // SAFETY: the reference has just been read.
+    let cache = unsafe { cx.raw(bits as u32) }?;
+    let lowest = unwrap(cx, cache.element(0)?)?.0.to_slot(cx);
+    Some((cache, lowest as i32))
+}
+
+/// The instance that `valueOf` gives for a value, if it is a shared one.
+pub fn cached(cx: &Cx, wrapper: Class, value: i64) -> Option<Raw<'_>> {
+    let (cache, lowest) = cache(cx, wrapper)?;
+    let index = usize::try_from(value.checked_sub(lowest.into())?).ok()?;
+    (index < cache.length()).then(|| cache.element(index))?
 }

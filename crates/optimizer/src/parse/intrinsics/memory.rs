@@ -1,7 +1,7 @@
 //! `Unsafe`, and other reads of what Java code cannot name.
 
 use crate::emit::Stamp;
-use crate::ir::{Access, Atomic, Binary, Cond, Kind, MethodId, Op, Order, Place, Type, Value};
+use crate::ir::{Access, Atomic, Binary, Cond, Kind, Leaf, MethodId, Op, Order, Place, Type, Value};
 use crate::parse::paths::{Exit, Exits};
 use crate::parse::{Flow, Parser};
 
@@ -24,6 +24,14 @@ impl Parser<'_, '_> {
         let found = self.unsafe_update(kind, Atomic::CompareExchange, args);
         let succeeded = self.e.compare(Cond::Eq, found, args[2]);
         self.e.truth_value(succeeded)
+    }
+
+    /// If the leaf fails, the method fails in the same way, and throws.
+    pub(super) fn bulk_access(&mut self, leaf: Leaf, method: MethodId, args: &[Value]) -> Flow<Exits> {
+        let is_done = self.leaf(leaf, Type::Int, &args[1..]);
+        let is_done = self.e.is_true(is_done);
+        let slow = self.fast_path_if(is_done);
+        self.with_slow_path(Value::NONE, slow, method, args)
     }
 
     /// The collector clears a referent at any safepoint, so the load must happen each time.

@@ -59,6 +59,8 @@ impl Parser<'_, '_> {
             I::IsArray => self.class_query(Leaf::IsArray, args[0]),
             I::IsInterface => self.class_query(Leaf::IsInterface, args[0]),
             I::IsPrimitive => self.class_query(Leaf::IsPrimitive, args[0]),
+            I::CallerClass => return self.caller_class(),
+            I::Box => return self.box_primitive(method, args[0]),
             I::NewArray => return self.reflective_new_array(method, args[0], args[1]).map(Some),
             I::AllocateInstance => return self.allocate_instance(args[1]),
             I::ReferenceGet => self.referent(args[0]),
@@ -83,6 +85,8 @@ impl Parser<'_, '_> {
             I::UnsafeUpdate(kind, atomic) => self.unsafe_update(kind, atomic, &args[1..]),
             I::CompareAndSet(kind) => self.compare_and_set(kind, &args[1..]),
             I::Fence(fence) => self.e.emit(Op::Fence(fence), Type::Void, &[]),
+            I::CopyMemory => return self.bulk_access(Leaf::CopyMemory, method, args).map(Some),
+            I::SetMemory => return self.bulk_access(Leaf::SetMemory, method, args).map(Some),
 
             I::InvokeBasic => return self.invoke_basic(method, args),
             I::LinkTo(invocation) => return self.link_to(invocation, method, args),

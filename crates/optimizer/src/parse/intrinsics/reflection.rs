@@ -1,6 +1,6 @@
 //! Methods of `Class`, and allocation by reflection.
 
-use crate::ir::{Binary, ClassId, Constant, Kind, Leaf, MethodId, Reason, Type, Value};
+use crate::ir::{Binary, ClassId, Constant, Kind, Leaf, MethodId, Op, Reason, Type, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
 use crate::world::ClassInfo;
@@ -35,8 +35,20 @@ impl Parser<'_, '_> {
                 let extends = self.e.world.extends(sub, class);
                 self.e.int(extends.into())
             }
+            (Some(class), None) if let Some(sub) = self.e.class_behind(other) => {
+                let (test, class) = (self.e.world.class(class).test, self.e.constant(Constant::Class(class)));
+                self.e.emit(Op::IsSubtype(test), Type::Int, &[sub, class])
+            }
             _ => self.boolean_leaf(Leaf::IsAssignableFrom, &[mirror, other]),
         })
+    }
+
+    /// The caller of the method that asks is known if it has inlined that method.
+    pub(super) fn caller_class(&mut self) -> Flow<Option<Exits>> {
+        let caller = self.callers.iter().rfind(|scope| !scope.info.is_call_plumbing);
+        let Some(caller) = caller.filter(|_| self.scope.info.is_caller_sensitive) else { return Ok(None) };
+        let mirror = self.mirror(caller.info.holder);
+        self.gives(mirror)
     }
 
     /// `isArray`, `isInterface` or `isPrimitive`.
