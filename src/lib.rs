@@ -46,6 +46,7 @@ pub fn main() -> ExitCode {
         return exit.report();
     }
     crash::install();
+    os::membarrier::enable();
     // The first thread's stack has the size that the shell gave it, not the one that `-Xss` asks for.
     match lifecycle::system_thread("main", 0, &command_line.flags).spawn(|| run(command_line)) {
         Ok(main) => main.join().expect("a panic ends the process"),

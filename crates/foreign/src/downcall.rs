@@ -133,7 +133,7 @@ pub unsafe fn link_to_native(cx: &mut Cx, method: Method, arguments: *const Slot
         if is_critical {
             call()
         } else {
-            cx.blocking(call)
+            cx.in_c(call)
         }
         let ty = method.return_type;
         let result = registers.result(matches!(ty, BasicType::Float | BasicType::Double));

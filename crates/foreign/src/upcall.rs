@@ -77,7 +77,7 @@ unsafe extern "C" fn receive(upcall: *const (), registers: &mut Registers, stack
             Some(results) => results.for_each(registers, |register, word| *register = buffer[word]),
             None => (registers.integers[0], registers.floats[0]) = (result, f64::from_bits(result)),
         }
-        cx.leave_vm();
+        cx.leave_for_c();
     }
 }
 

@@ -78,7 +78,7 @@ impl Gate for Foreign {
                 None,
                 #[inline(always)]
                 |cx| {
-                    cx.blocking(
+                    cx.in_c(
                         #[inline(always)]
                         || (*target).call(&mut registers, target.add(1).cast()),
                     );

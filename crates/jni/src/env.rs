@@ -23,7 +23,7 @@ pub fn call_out(cx: &mut Cx, code: impl FnOnce(Env) -> Reference) -> Result<Opti
 #[inline(always)]
 pub(crate) fn outside_vm<T>(cx: &mut Cx, code: impl FnOnce() -> T) -> T {
     let outer_regions = cx.critical_regions();
-    let returned = cx.blocking(code);
+    let returned = cx.in_c(code);
     cx.limit_critical_regions(outer_regions);
     returned
 }
@@ -60,7 +60,7 @@ impl Env {
         cx.enter_vm();
         let result = work(cx);
         // SAFETY: the context is not used again.
-        unsafe { cx.leave_vm() };
+        unsafe { cx.leave_for_c() };
         result
     }
 

@@ -37,6 +37,7 @@ pub enum Intrinsic {
     /// `valueOf` of a wrapper class that keeps its small values in an array.
     Box,
     NewArray,
+    ArrayLength,
     AllocateInstance,
     ReferenceGet,
     RefersTo,
@@ -127,6 +128,7 @@ impl Intrinsic {
             ("java/lang/Class", "isInterface") => I::IsInterface,
             ("java/lang/Class", "isPrimitive") => I::IsPrimitive,
             ("jdk/internal/reflect/Reflection", "getCallerClass") => I::CallerClass,
+            ("java/lang/reflect/Array", "getLength") => I::ArrayLength,
             ("java/lang/reflect/Array", "newArray") => I::NewArray,
             ("java/lang/ref/Reference", "get" | "get0") => I::ReferenceGet,
             ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => I::RefersTo,

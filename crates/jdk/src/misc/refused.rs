@@ -21,6 +21,12 @@ natives! {
             Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
             )Ljava/lang/Class;" => class_data_sharing,
     }
+    "jdk/internal/foreign/abi/ProgrammableInvoker" {
+        "registerNatives()V" => incubating_linker,
+    }
+    "jdk/internal/foreign/abi/ProgrammableUpcallHandler" {
+        "registerNatives()V" => incubating_linker,
+    }
     "jdk/internal/misc/Unsafe" {
         "getUncompressedObject(J)Ljava/lang/Object;" => |cx: &mut Cx| refuse(cx, "Unsafe.getUncompressedObject"),
         "writeback0(J)V" | "writebackPreSync0()V" | "writebackPostSync0()V" =>
@@ -30,6 +36,10 @@ natives! {
 
 fn refuse(cx: &mut Cx, feature: &str) -> Result<Value> {
     throw!(cx, UnsupportedOperationException, "Tenure does not implement {feature} yet")
+}
+
+fn incubating_linker(cx: &mut Cx) -> Result<Value> {
+    refuse(cx, "JDK 17's incubating foreign linker")
 }
 
 fn class_data_sharing(cx: &mut Cx) -> Result<Value> {

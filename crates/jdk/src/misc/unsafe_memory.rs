@@ -65,7 +65,9 @@ fn reallocate(cx: &mut Cx, _: Unused, address: i64, size: i64) -> Result<i64> {
         let block = libc::realloc(block_at(address), size as usize);
         if !block.is_null() {
             Account::Direct.charge(libc::malloc_usable_size(block));
-            Account::Direct.credit(old_size);
+            if old_size != 0 {
+                Account::Direct.credit(old_size);
+            }
             native_blocks::allocated(cx, block.addr(), size as usize);
         }
         Ok(block.expose_provenance() as i64)

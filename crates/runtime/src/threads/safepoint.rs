@@ -6,18 +6,24 @@
 //! 2. sets `REQUESTED` in each thread's `status` and raises its stack limit, so that polls and calls notice,
 //! 3. waits until each is safe, does its work, and clears the requests.
 //!
-//! A thread that comes back clears `is_safe` and then looks for a request, with a fence between, so either it
-//! or the stopping thread sees the other. A thread that leaves needs no fence, and a call of C costs just one.
+//! A thread that comes back clears `is_safe` and then looks for a request. With a fence between, either it or the
+//! stopping thread sees the other. Calls of C are too frequent to pay for that fence, so the stopping thread
+//! makes it for them, through [`os::membarrier`], and only if it finds a thread in C. Leaving needs no fence.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::compiler_fence;
 use std::time::{Duration, Instant};
 
-use os::futex;
+use os::{futex, membarrier};
 use parking_lot::Mutex;
 
 use super::{Cx, Thread};
 use crate::vm;
+
+/// The values of `is_safe`, for a thread that will come back with a fence and for one that will not.
+const SAFE: u32 = 1;
+const SAFE_UNFENCED: u32 = 2;
 
 const REQUESTED: u32 = 2;
 /// No part of the protocol: see [`pending_error`](super::pending_error).
@@ -54,9 +60,14 @@ impl Thread {
         was_running
     }
 
-    fn wait_until_safe(&self) {
-        while self.is_safe.load(SeqCst) == 0 {
-            futex::wait(&self.is_safe, 0, UNFENCED_WAIT);
+    /// `has_fenced` says whether every thread has passed a fence since this one was asked to stop.
+    fn wait_until_safe(&self, has_fenced: &mut bool) {
+        loop {
+            match self.is_safe.load(SeqCst) {
+                0 => _ = futex::wait(&self.is_safe, 0, UNFENCED_WAIT),
+                SAFE_UNFENCED if !std::mem::replace(has_fenced, true) => membarrier::fence_all_threads(),
+                _ => return,
+            }
         }
     }
 }
@@ -97,13 +108,39 @@ impl Cx {
     /// The context is not used until [`enter_vm`](Self::enter_vm).
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        self.is_safe.store(1, Release);
+        self.become_safe(SAFE);
+    }
+
+    /// Like [`leave_vm`](Self::leave_vm), for C code that may be brief. Coming back costs less, and a safepoint
+    /// meanwhile costs more.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline]
+    pub unsafe fn leave_for_c(&mut self) {
+        self.become_safe(if membarrier::is_enabled() { SAFE_UNFENCED } else { SAFE });
+    }
+
+    /// Like [`blocking`](Self::blocking), in the manner of [`leave_for_c`](Self::leave_for_c).
+    #[inline(always)]
+    pub fn in_c<T>(&mut self, code: impl FnOnce() -> T) -> T {
+        // SAFETY: C code reaches this context only by entering the VM.
+        unsafe { self.leave_for_c() };
+        let result = code();
+        self.enter_vm();
+        result
+    }
+
+    #[inline]
+    fn become_safe(&self, state: u32) {
+        self.is_safe.store(state, Release);
         if self.status.load(Relaxed) != 0 {
             self.wake_stopper();
         }
     }
 
     #[cold]
+    #[inline(never)]
     fn wake_stopper(&self) {
         futex::wake_all(&self.is_safe);
     }
@@ -118,8 +155,16 @@ impl Cx {
 
     #[inline]
     fn try_to_enter(&self) -> bool {
-        let was_safe = self.is_safe.swap(0, SeqCst) != 0;
-        assert!(was_safe, "the thread is in the VM already: has a critical foreign function called Java?");
+        if self.is_safe.load(Relaxed) == SAFE_UNFENCED {
+            self.is_safe.store(0, Relaxed);
+            compiler_fence(SeqCst);
+        } else {
+            let was_safe = self.is_safe.swap(0, SeqCst) != 0;
+            assert!(
+                was_safe,
+                "the thread is in the VM already: has a critical foreign function called Java?"
+            );
+        }
         self.status.load(SeqCst) & REQUESTED == 0
     }
 
@@ -179,15 +224,17 @@ impl Cx {
         let others = || threads.iter().filter(|&&thread| !ptr::eq(thread, self.platform()));
         let mut asked: Vec<_> = others().map(|thread| thread.running()).collect();
         let mut interrupted_any = asked.iter().fold(false, |any, thread| any | thread.ask_to_stop());
+        let mut has_fenced = false;
         for (index, platform) in others().enumerate() {
             let mut thread = asked[index];
-            thread.wait_until_safe();
+            thread.wait_until_safe(&mut has_fenced);
             // A record that is safe may just have handed over to another.
             while !ptr::eq(thread, platform.running()) {
                 thread = platform.running();
                 interrupted_any |= thread.ask_to_stop();
                 asked.push(thread);
-                thread.wait_until_safe();
+                has_fenced = false;
+                thread.wait_until_safe(&mut has_fenced);
             }
         }
         (asked, interrupted_any)

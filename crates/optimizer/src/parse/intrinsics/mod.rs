@@ -61,6 +61,7 @@ impl Parser<'_, '_> {
             I::IsPrimitive => self.class_query(Leaf::IsPrimitive, args[0]),
             I::CallerClass => return self.caller_class(),
             I::Box => return self.box_primitive(method, args[0]),
+            I::ArrayLength => return self.reflective_length(args[0]),
             I::NewArray => return self.reflective_new_array(method, args[0], args[1]).map(Some),
             I::AllocateInstance => return self.allocate_instance(args[1]),
             I::ReferenceGet => self.referent(args[0]),

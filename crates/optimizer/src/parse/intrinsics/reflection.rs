@@ -83,6 +83,15 @@ impl Parser<'_, '_> {
         self.with_slow_path(array, slow, method, &[component, length])
     }
 
+    pub(super) fn reflective_length(&mut self, array: Value) -> Flow<Option<Exits>> {
+        if self.e.stamp(array).class.is_none_or(|class| self.e.world.class(class).element.is_none()) {
+            return Ok(None);
+        }
+        self.require_non_null(array)?;
+        let length = self.e.array_length(array);
+        self.gives(length)
+    }
+
     fn constant_array_class(&mut self, component: Value) -> Option<(ClassId, Kind)> {
         let mirror = self.as_object(component)?;
         let mirror = self.e.world.describe_object(mirror);
