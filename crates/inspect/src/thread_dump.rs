@@ -75,7 +75,7 @@ impl<'a> Dump<'a> {
         let Some(mounted) = self.world.carried_by(native) else {
             return self.frames(f, native, Some(thread));
         };
-        let id = self.world.owner_of_stack(self.cx, mounted).map_or(0, java_thread::id);
+        let id = self.cx.owner_of_stack(mounted).map_or(0, java_thread::id);
         writeln!(f, "   Carrying virtual thread #{id}")?;
         self.frames(f, native, None)?;
         writeln!(f, "   Mounted virtual thread #{id}")?;

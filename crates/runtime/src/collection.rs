@@ -152,6 +152,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
     log.started(outcome.kind, start);
     string_table::follow_promotions();
+    monitors::set_long_waits_aside(world);
     settling::discard_dead(outcome.kind, world);
     if outcome.kind == Collection::Full {
         unloading::unload_dead_classes(cx, world);
@@ -238,7 +239,7 @@ impl Host for Roots<'_> {
     fn weak_roots(&mut self, kind: Collection, visit: &mut WeakVisitor<'_>) {
         objects::visit_weak_globals(visit);
         string_table::visit_weak_roots(kind, visit);
-        monitors::visit_weak_roots(visit);
+        monitors::visit_weak_roots(kind, visit);
         settling::visit_weak_roots(kind, visit);
         if kind == Collection::Full {
             unloading::visit_unloadable_mirrors(visit);

@@ -62,7 +62,7 @@ impl Stopped<'_> {
         settling::visit_old_roots(&mut |bits| visit(None, RootKind::Global, *bits));
         for thread in self.stacks() {
             let mut visit = |kind, bits| visit(Some(thread), kind, bits);
-            visit(RootKind::Thread, Raw::bits_of(self.owner_of_stack(cx, thread)));
+            visit(RootKind::Thread, Raw::bits_of(cx.owner_of_stack(thread)));
             let mut depth = 0;
             for record in self.records(thread) {
                 walk_with_roots(cx, record, &mut |frame, roots| {

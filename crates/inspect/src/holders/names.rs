@@ -33,7 +33,7 @@ impl RootName {
             RootKind::Handle => "a local reference of native code".into(),
             RootKind::Global => "a global reference of native code".into(),
         };
-        let thread = root.thread.map(|thread| cx.java_thread_of(thread).map(java_thread::name));
+        let thread = root.thread.map(|thread| cx.owner_of_stack(thread).map(java_thread::name));
         Self { thread: thread.map(Option::unwrap_or_default), place }
     }
 

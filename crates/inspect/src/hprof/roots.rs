@@ -18,8 +18,8 @@ const NATIVE_METHOD: i32 = -3;
 const NO_FRAME: u32 = u32::MAX;
 
 /// Readers know a thread by its object, which the VM's own threads lack.
-fn serial(cx: &Cx, world: &Stopped<'_>, thread: &Thread) -> Option<u32> {
-    world.owner_of_stack(cx, thread).and(thread.serial())
+fn serial(cx: &Cx, thread: &Thread) -> Option<u32> {
+    cx.owner_of_stack(thread).and(thread.serial())
 }
 
 pub(super) fn write_stacks(cx: &Cx, world: &Stopped<'_>, classes: &Classes, out: &mut Records<'_>) {
@@ -27,7 +27,7 @@ pub(super) fn write_stacks(cx: &Cx, world: &Stopped<'_>, classes: &Classes, out:
     out.record(Record::Trace, &[NO_TRACE, no_thread, no_frames]);
     let mut ids = FxHashMap::default();
     for thread in world.stacks() {
-        let Some(serial) = serial(cx, world, thread) else { continue };
+        let Some(serial) = serial(cx, thread) else { continue };
         let mut frames = Vec::new();
         world.walk_stack(thread, |frame| {
             let fresh = ids.len() as u32 + 1;
@@ -59,7 +59,7 @@ fn write_frame(id: u32, Frame { method, bci }: Frame, classes: &Classes, out: &m
 pub(super) fn write(cx: &Cx, world: &Stopped<'_>, out: &mut Records<'_>) {
     world.for_each_root(cx, |Root { thread, kind }, object| {
         let id = object.bits();
-        match (kind, thread.and_then(|thread| serial(cx, world, thread))) {
+        match (kind, thread.and_then(|thread| serial(cx, thread))) {
             // The mirror of a primitive type is no class in the dump, and its wrapper holds it.
             (RootKind::Class, _) if Class::of_mirror(object).is_primitive() => {}
             (RootKind::Class, _) => out.item(Item::ClassRoot, [id]),

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use os::stack_pool::StackPool;
 use parking_lot::Mutex;
@@ -24,25 +24,33 @@ const FIRST_ID: u32 = (1 << 22) + 1;
 const COLOURS: usize = 16;
 const COLOUR_STEP: usize = 4 << 10;
 
+/// The frames of this many stacks are taken to stay in the cache. Of others, this many bytes are prefetched.
+const CACHED_STACKS: u32 = 64;
+const PREFETCHED: usize = 1536;
+const CACHE_LINE: usize = 64;
+
 /// What a fiber is used for, and where its frames and references are.
 pub(super) enum State {
     /// Unused, and without memory.
     Released,
     /// Unused.
     Free,
-    /// It runs, or has mounted another.
-    Mounted,
-    /// It has yielded, this many collections ago.
-    Parked { collections: u8 },
+    /// Its frames are roots. It is mounted, [parked](Fiber::is_parked), or a carrier's spare.
+    Active,
     /// Its references are in the heap. If it is packed, its frames are in `packed`.
     Settled { packed: Option<Box<[u8]>>, holds_monitors: bool },
 }
 
 /// What a continuation runs on. It is recycled with its stack, and never freed.
+#[repr(align(64))] // Neighbours run on different carriers.
 pub(crate) struct Fiber {
     pub thread: Thread,
     /// Never held across a safepoint.
     pub(super) state: Mutex<State>,
+    /// Whether it is active and suspended. Whoever clears this has the fiber, so a switch need not take the lock.
+    is_parked: AtomicBool,
+    /// How many collections it has been parked for.
+    pub(super) age: AtomicU8,
     pub(super) stack: Range<usize>,
     /// Where it is suspended.
     pub(super) stack_pointer: Cell<usize>,
@@ -71,13 +79,16 @@ pub(super) enum Refusal {
 impl Fiber {
     /// An unused fiber, claimed for mounting.
     pub(super) fn acquire(cx: &Cx) -> Result<&'static Self, Refusal> {
-        let recycled = cx.platform().mount.spare.take().or_else(|| FREE.lock().pop());
+        if let Some(spare) = cx.platform().mount.spare.take() {
+            return Ok(spare);
+        }
+        let recycled = FREE.lock().pop();
         let fiber = recycled.map_or_else(Self::create, Ok)?;
         let state = &mut *fiber.state.lock();
-        if let State::Released = std::mem::replace(state, State::Mounted) {
+        if let State::Released = std::mem::replace(state, State::Active) {
             packing::note_resident(fiber);
         }
-        fiber.note_use();
+        settling::watch(fiber);
         Ok(fiber)
     }
 
@@ -92,6 +103,8 @@ impl Fiber {
         let (_, fiber) = FIBERS.acquire(|index| Self {
             thread: Thread::new(FIRST_ID + index),
             state: Mutex::new(State::Released),
+            is_parked: AtomicBool::new(false),
+            age: AtomicU8::new(0),
             stack,
             stack_pointer: Cell::new(0),
             parent_stack_pointer: Cell::new(0),
@@ -103,51 +116,70 @@ impl Fiber {
         Ok(fiber)
     }
 
-    /// Makes a suspended fiber ready for mounting.
+    /// Takes a suspended fiber, for mounting.
+    #[inline]
     pub(super) fn claim(&'static self, cx: &Cx) {
-        let state = &mut *self.state.lock();
-        assert!(self.restore(cx, state), "the fiber is not suspended");
-        *state = State::Mounted;
+        self.prefetch_frames();
+        if !self.is_parked.swap(false, Acquire) {
+            let state = &mut *self.state.lock();
+            self.reactivate(cx, state);
+            assert!(self.is_parked.swap(false, Acquire), "the fiber is not suspended");
+        }
     }
 
-    /// Brings a suspended fiber back to being just parked. Says whether it is one.
+    /// Among many threads the frames are not in the cache, and returning through them would miss one at a time.
     #[inline]
-    pub(super) fn restore(&'static self, cx: &Cx, state: &mut State) -> bool {
-        match state {
-            State::Parked { .. } => {}
-            State::Settled { packed, .. } => {
-                if let Some(frames) = packed.take() {
-                    self.unpack(&frames);
-                    packing::note_resident(self);
-                }
-                self.unsettle(cx);
-                *state = State::Parked { collections: 0 };
+    fn prefetch_frames(&self) {
+        if self.index() >= CACHED_STACKS {
+            let bottom = self.stack_pointer.get();
+            (bottom..self.top().min(bottom + PREFETCHED)).step_by(CACHE_LINE).for_each(os::prefetch);
+        }
+    }
+
+    /// Brings a settled fiber back to being parked.
+    pub(super) fn reactivate(&'static self, cx: &Cx, state: &mut State) {
+        if let State::Settled { packed, .. } = state {
+            if let Some(frames) = packed.take() {
+                self.unpack(&frames);
+                packing::note_resident(self);
             }
-            State::Released | State::Free | State::Mounted => return false,
+            self.unsettle(cx);
+            *state = State::Active;
+            settling::watch(self);
+            self.park();
         }
-        self.note_use();
-        true
+    }
+
+    /// Runs `work` if the fiber is parked, and keeps it so meanwhile. `state` is from its lock.
+    pub(super) fn if_parked<T>(&self, state: &mut State, work: impl FnOnce(&mut State) -> T) -> Option<T> {
+        self.is_parked.swap(false, Acquire).then(|| {
+            let result = work(state);
+            self.is_parked.store(matches!(state, State::Active), Release);
+            result
+        })
     }
 
     #[inline]
-    fn note_use(&'static self) {
+    fn park(&self) {
+        self.age.store(0, Relaxed);
         self.is_warm.store(true, Relaxed);
-        if !self.is_watched.load(Relaxed) {
-            settling::watch(self);
-        }
+        self.is_parked.store(true, Release);
     }
 
     /// Takes back a fiber that has just been unmounted.
+    #[inline]
     pub(super) fn put_down(&'static self, cx: &Cx) {
         if !self.thread.top_frame.get().is_null() {
-            *self.state.lock() = State::Parked { collections: 0 };
-            return;
+            return self.park();
         }
         self.chunk.store(0, Relaxed);
-        *self.state.lock() = State::Free;
+        self.is_warm.store(true, Relaxed);
         // Native code may have left it the owner of a monitor, which its next user must not inherit.
-        if !self.thread.mount.forget_pins() {
-            cx.platform().mount.spare.replace(Some(self)).inspect(|older| older.recycle());
+        if self.thread.mount.forget_pins() {
+            *self.state.lock() = State::Free;
+        } else if let Some(older) = cx.platform().mount.spare.replace(Some(self)) {
+            *older.state.lock() = State::Free;
+            older.recycle();
         }
     }
 

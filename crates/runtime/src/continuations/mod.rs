@@ -163,9 +163,13 @@ pub fn stacks_within(cx: &Cx, scope: Handle) -> impl Iterator<Item = &'static Th
 pub fn walk_parked(cx: &Cx, continuation: Handle, visit: &mut dyn FnMut(Frame, &[Raw<'_>])) {
     if let Some(fiber) = Fiber::of(cx, cx.get(continuation)) {
         let state = &mut *fiber.state.lock();
-        if fiber.restore(cx, state) && fiber.chunk(cx) == cx.get(continuation).get_ref(&TAIL) {
-            // SAFETY: the lock keeps the fiber parked.
-            unsafe { fiber.thread.walk_with_locks(cx, visit) };
-        }
+        fiber.reactivate(cx, state);
+        fiber.if_parked(state, |_| {
+            // It may have ended since it was looked up, and be another's.
+            if fiber.chunk(cx) == cx.get(continuation).get_ref(&TAIL) {
+                // SAFETY: the fiber stays parked.
+                unsafe { fiber.thread.walk_with_locks(cx, visit) };
+            }
+        });
     }
 }

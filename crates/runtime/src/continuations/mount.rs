@@ -1,12 +1,12 @@
 //! Lending a system thread to a fiber.
 //!
-//! Of the records that share a system thread, only the innermost is ever outside the safepoint protocol's safe
-//! state. The platform thread's record says which that is, and whoever stops the world follows it there.
+//! Of the records that share a system thread, only the innermost runs, has the TLAB, and answers safepoints.
+//! The platform thread's record says which that is.
 
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::Acquire;
 
 use super::{Fiber, virtual_thread};
 use crate::{Cx, Result, Thread, Thrown, monitors};
@@ -15,8 +15,8 @@ use crate::{Cx, Result, Thread, Thrown, monitors};
 #[derive(Default)]
 pub(crate) struct Mount {
     /// Of a platform thread: the record that runs, or null for its own.
-    running: AtomicPtr<Thread>,
-    /// Of a platform thread: the fiber that last ended on it, whose stack is still in its cache.
+    pub(crate) running: AtomicPtr<Thread>,
+    /// Of a platform thread: a fiber that has ended on it, and is kept active for the next.
     pub(super) spare: Cell<Option<&'static Fiber>>,
     /// Of a mounted fiber: the platform thread.
     carrier: Cell<Option<&'static Thread>>,
@@ -115,20 +115,17 @@ impl Thread {
     }
 }
 
-/// Makes `to` the record that runs on the calling thread. This is a safepoint.
+/// Makes `to` the record that runs on the calling thread.
 ///
 /// # Safety
-/// `from` runs now, and `to` is safe and is not mounted on another thread.
+/// `from` runs now, and `to` is not mounted on another thread.
 #[inline]
 unsafe fn hand_over(carrier: &Thread, from: &'static Thread, to: &'static Thread) {
-    // SAFETY: no safepoint can be reached until `running` has changed, so nobody else looks at either record.
+    // SAFETY: this thread holds up any safepoint, so nobody else looks at either record.
     unsafe {
-        ptr::swap_nonoverlapping(from.tlab.get(), to.tlab.get(), 1);
-        to.scoped_value_cache.set(from.scoped_value_cache.take());
-        to.stress_countdown.set(from.stress_countdown.get());
-        Thread::set_current(Some(to));
-        carrier.mount.running.store(ptr::from_ref(to).cast_mut(), Release);
-        Cx::of(from).leave_vm();
-        Cx::of(to).enter_vm();
+        to.tlab.get().copy_from_nonoverlapping(from.tlab.get(), 1);
     }
+    to.scoped_value_cache.set(from.scoped_value_cache.take());
+    to.stress_countdown.set(from.stress_countdown.get());
+    from.give_way_to(to, carrier);
 }

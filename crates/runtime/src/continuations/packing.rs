@@ -79,7 +79,7 @@ fn pack(batch: &[&'static Fiber], kept: &mut Vec<&'static Fiber>) {
         match &mut *state {
             State::Free => *state = State::Released,
             State::Settled { packed, .. } => *packed = Some(fiber.copy_frames()),
-            State::Released | State::Mounted | State::Parked { .. } => {
+            State::Released | State::Active => {
                 kept.push(fiber);
                 continue;
             }
@@ -95,9 +95,9 @@ fn pack(batch: &[&'static Fiber], kept: &mut Vec<&'static Fiber>) {
 impl Fiber {
     /// Says whether the heap had room.
     fn settle_if_idle(&self, cx: &mut Cx) -> bool {
-        let attempt = |cx: &Cx| match &mut *self.state.lock() {
-            state @ State::Parked { .. } if !self.is_warm.load(Relaxed) => self.settle(cx, state).is_some(),
-            _ => true,
+        let attempt = |cx: &Cx| {
+            let settle = |state: &mut State| self.is_warm.load(Relaxed) || self.settle(cx, state).is_some();
+            self.if_parked(&mut self.state.lock(), settle).unwrap_or(true)
         };
         attempt(cx) || {
             collection::collect_young(cx, "Idle Stacks");

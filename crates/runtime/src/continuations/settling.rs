@@ -27,30 +27,32 @@ static WATCHED: Mutex<Vec<&'static Fiber>> = Mutex::new(Vec::new());
 /// A fiber that has been parked for this many minor collections is settled.
 const COLLECTIONS_TO_SETTLE: u8 = 2;
 
-#[cold]
+/// Lists a fiber that has become active. The caller has its lock.
 pub(super) fn watch(fiber: &'static Fiber) {
-    fiber.is_watched.store(true, Relaxed);
-    WATCHED.lock().push(fiber);
+    if !fiber.is_watched.load(Relaxed) {
+        fiber.is_watched.store(true, Relaxed);
+        WATCHED.lock().push(fiber);
+    }
 }
 
 impl Stopped<'_> {
     /// Every record whose frames and handles are roots: those of the platform threads, and of the virtual
     /// threads and other continuations that are mounted or have lately been.
     pub fn stacks(&self) -> impl Iterator<Item = &'static Thread> {
-        let fibers = WATCHED.lock().clone().into_iter().filter(|fiber| fiber.is_root());
+        let fibers = watched().filter(|fiber| fiber.is_root());
         self.threads().iter().copied().chain(fibers.map(|fiber| &fiber.thread))
     }
 }
 
 impl Fiber {
     fn is_root(&self) -> bool {
-        matches!(*self.state.lock(), State::Mounted | State::Parked { .. })
+        matches!(*self.state.lock(), State::Active)
     }
 
     /// Settles a parked fiber, unless Eden is full. Gives the bytes that it took there. This is no safepoint.
     pub(super) fn settle(&self, cx: &Cx, state: &mut State) -> Option<usize> {
         let mut references = SmallVec::<[u32; 64]>::new();
-        // SAFETY: the caller has the lock of a parked fiber.
+        // SAFETY: the caller keeps the fiber parked.
         unsafe { self.thread.visit_roots(&mut |root| references.push(*root)) };
         let _ = self.thread.walk_own(|frame| {
             let class = frame.method.holder;
@@ -162,15 +164,15 @@ pub(crate) fn settle_idle(cx: &Cx, kind: Collection, _world: &Stopped<'_>) {
     let mut room = (eden.committed - eden.used) / 2;
     fibers.retain(|fiber| {
         let state = &mut *fiber.state.lock();
-        if let State::Parked { collections } = state {
-            *collections = collections.saturating_add(1);
-            if room > 0 && (*collections >= COLLECTIONS_TO_SETTLE || kind == Collection::Full) {
+        fiber.if_parked(state, |state| {
+            let age = fiber.age.load(Relaxed).saturating_add(1);
+            fiber.age.store(age, Relaxed);
+            if room > 0 && (age >= COLLECTIONS_TO_SETTLE || kind == Collection::Full) {
                 room = fiber.settle(cx, state).map_or(0, |size| room.saturating_sub(size));
             }
-        }
+        });
         let chunk = ObjectRef::from_bits(fiber.chunk.load(Relaxed));
-        let stays = matches!(state, State::Mounted | State::Parked { .. })
-            || chunk.is_some_and(|chunk| vm().heap.is_young(chunk));
+        let stays = matches!(state, State::Active) || chunk.is_some_and(|chunk| vm().heap.is_young(chunk));
         fiber.is_watched.store(stays, Relaxed);
         stays
     });

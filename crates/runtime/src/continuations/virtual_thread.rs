@@ -154,16 +154,18 @@ pub fn take_unblocked(cx: &mut Cx) -> Handle {
     }
 }
 
-impl Stopped<'_> {
-    /// The platform or virtual thread that a record belongs to. A parked continuation may belong to none.
-    pub fn owner_of_stack<'a>(&self, cx: &'a Cx, stack: &Thread) -> Option<Raw<'a>> {
+impl Cx {
+    /// The platform or virtual thread that a stopped record belongs to. A parked continuation may have none.
+    pub fn owner_of_stack(&self, stack: &Thread) -> Option<Raw<'_>> {
         let outermost = stack.segments().last()?;
         match outermost.fiber() {
-            None => cx.java_thread_of(outermost),
-            Some(fiber) => fiber.virtual_thread(cx).or_else(|| cx.current_thread_of(outermost)),
+            None => self.java_thread_of(outermost),
+            Some(fiber) => fiber.virtual_thread(self).or_else(|| self.current_thread_of(outermost)),
         }
     }
+}
 
+impl Stopped<'_> {
     /// The record of the virtual thread that is mounted on a platform thread.
     pub fn carried_by<'a>(&self, carrier: &'a Thread) -> Option<&'a Thread> {
         carrier.running().with_parents().find(|stack| stack.mount.is_virtual_thread.get())
@@ -177,7 +179,7 @@ impl Stopped<'_> {
         let mounted = carrier(thread).and_then(java_thread::native_of).and_then(|on| self.carried_by(on));
         mounted.or_else(|| {
             let fiber = Fiber::of(cx, thread.get_ref(&CONTINUATION)?)?;
-            fiber.restore(cx, &mut fiber.state.lock());
+            fiber.reactivate(cx, &mut fiber.state.lock());
             Some(&fiber.thread)
         })
     }

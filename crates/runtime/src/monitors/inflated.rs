@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
+use heap::{Collection, ObjectRef};
 use os::futex;
 use parking_lot::Mutex;
 
@@ -13,11 +14,14 @@ use crate::continuations::Fiber;
 use crate::registry::Registry;
 use crate::threads::Stopped;
 use crate::threads::java_thread::Status;
-use crate::{Cx, Raw, Thread, WeakVisitor};
+use crate::{Cx, Raw, Thread, WeakVisitor, vm};
 
 static MONITORS: Registry<Monitor> = Registry::new();
-/// The indices of the monitors that objects point to.
+/// The indices of the monitors that objects point to, less the next.
 static IN_USE: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+/// Those of old objects that threads were waiting for. Only a full collection looks at them again, since there
+/// may be as many as there are virtual threads.
+static LONG_IN_USE: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// Set beside the owner when a thread may be asleep on the lock.
 const SLEEPERS: u32 = 1 << 31;
@@ -235,6 +239,17 @@ pub(crate) fn deflate_idle(cx: &Cx, _world: &Stopped<'_>) {
     });
 }
 
-pub(crate) fn visit_weak_roots(visit: &mut WeakVisitor<'_>) {
+pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
+    if kind == Collection::Full {
+        IN_USE.lock().append(&mut LONG_IN_USE.lock());
+    }
     retain(|monitor| crate::objects::update_atomic(&monitor.object, &mut *visit));
+}
+
+/// Spares minor collections the monitors that they could neither update nor deflate.
+pub(crate) fn set_long_waits_aside(_world: &Stopped<'_>) {
+    let is_old = |bits| ObjectRef::from_bits(bits).is_some_and(|object| !vm().heap.is_young(object));
+    let is_long =
+        |monitor: &Monitor| monitor.users.load(Relaxed) != 0 && is_old(monitor.object.load(Relaxed));
+    LONG_IN_USE.lock().extend(IN_USE.lock().extract_if(.., |&mut index| is_long(Monitor::at(index))));
 }

@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, visit_weak_roots};
+pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, set_long_waits_aside, visit_weak_roots};
 
 use crate::continuations::Fiber;
 use crate::{Cx, Handle, Raw, Result, throw};

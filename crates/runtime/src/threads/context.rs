@@ -130,7 +130,7 @@ impl Thread {
     }
 
     #[inline]
-    pub(crate) fn set_current(thread: Option<&'static Self>) {
+    pub(super) fn set_current(thread: Option<&'static Self>) {
         CURRENT.set(thread);
     }
 

@@ -52,7 +52,7 @@ impl Stopped<'_> {
             let owner = Fiber::with_id(id).map(|fiber| &fiber.thread).or_else(platform);
             // A thread that took the lock during the safepoint has yet to say that it waits no more.
             let owner = owner.filter(|owner| owner.id() != thread.id());
-            let owner = owner.and_then(|owner| self.owner_of_stack(cx, owner));
+            let owner = owner.and_then(|owner| cx.owner_of_stack(owner));
             return Some(Obstacle { object, is_monitor: true, owner });
         }
         let java_thread = cx.java_thread_of(thread)?;

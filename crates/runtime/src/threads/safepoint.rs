@@ -9,6 +9,9 @@
 //! A thread that comes back clears `is_safe` and then looks for a request. With a fence between, either it or the
 //! stopping thread sees the other. Calls of C are too frequent to pay for that fence, so the stopping thread
 //! makes it for them, through [`os::membarrier`], and only if it finds a thread in C. Leaving needs no fence.
+//!
+//! Nor does a switch to or from a [continuation](crate::continuations), since the system thread stays in the VM.
+//! The record that it leaves is marked `IDLE`, and the stopping thread follows it to the next.
 
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -24,6 +27,8 @@ use crate::vm;
 /// The values of `is_safe`, for a thread that will come back with a fence and for one that will not.
 const SAFE: u32 = 1;
 const SAFE_UNFENCED: u32 = 2;
+/// The record is neither running nor safe, since its system thread runs another.
+const IDLE: u32 = 3;
 
 const REQUESTED: u32 = 2;
 /// No part of the protocol: see [`pending_error`](super::pending_error).
@@ -60,15 +65,39 @@ impl Thread {
         was_running
     }
 
-    /// `has_fenced` says whether every thread has passed a fence since this one was asked to stop.
-    fn wait_until_safe(&self, has_fenced: &mut bool) {
+    /// Says whether the record is safe, rather than idle. `has_fenced` says whether every thread has passed a fence
+    /// since this one was asked to stop.
+    fn wait_until_still(&self, has_fenced: &mut bool) -> bool {
         loop {
             match self.is_safe.load(SeqCst) {
                 0 => _ = futex::wait(&self.is_safe, 0, UNFENCED_WAIT),
                 SAFE_UNFENCED if !std::mem::replace(has_fenced, true) => membarrier::fence_all_threads(),
-                _ => return,
+                word => return word != IDLE,
             }
         }
+    }
+
+    /// Makes `next` the record that runs in place of this one, on the calling thread. This is no safepoint.
+    #[inline]
+    pub(crate) fn give_way_to(&self, next: &'static Self, carrier: &Self) {
+        Self::set_current(Some(next));
+        next.is_safe.store(0, Relaxed);
+        carrier.mount.running.store(ptr::from_ref(next).cast_mut(), Release);
+        self.become_still(IDLE);
+    }
+
+    #[inline]
+    fn become_still(&self, state: u32) {
+        self.is_safe.store(state, Release);
+        if self.status.load(Relaxed) != 0 {
+            self.wake_stopper();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wake_stopper(&self) {
+        futex::wake_all(&self.is_safe);
     }
 }
 
@@ -108,7 +137,7 @@ impl Cx {
     /// The context is not used until [`enter_vm`](Self::enter_vm).
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        self.become_safe(SAFE);
+        self.become_still(SAFE);
     }
 
     /// Like [`leave_vm`](Self::leave_vm), for C code that may be brief. Coming back costs less, and a safepoint
@@ -118,7 +147,7 @@ impl Cx {
     /// The same.
     #[inline]
     pub unsafe fn leave_for_c(&mut self) {
-        self.become_safe(if membarrier::is_enabled() { SAFE_UNFENCED } else { SAFE });
+        self.become_still(if membarrier::is_enabled() { SAFE_UNFENCED } else { SAFE });
     }
 
     /// Like [`blocking`](Self::blocking), in the manner of [`leave_for_c`](Self::leave_for_c).
@@ -129,20 +158,6 @@ impl Cx {
         let result = code();
         self.enter_vm();
         result
-    }
-
-    #[inline]
-    fn become_safe(&self, state: u32) {
-        self.is_safe.store(state, Release);
-        if self.status.load(Relaxed) != 0 {
-            self.wake_stopper();
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn wake_stopper(&self) {
-        futex::wake_all(&self.is_safe);
     }
 
     /// Comes back after [`leave_vm`](Self::leave_vm), first waiting out any safepoint.
@@ -222,19 +237,20 @@ impl Cx {
     /// Gives the records that it has asked to stop, and says whether any of them was running.
     fn stop_others(&self, threads: &[&'static Thread]) -> (Vec<&'static Thread>, bool) {
         let others = || threads.iter().filter(|&&thread| !ptr::eq(thread, self.platform()));
-        let mut asked: Vec<_> = others().map(|thread| thread.running()).collect();
+        // Every switch passes through the platform thread's own record, so none can outrun the requests.
+        let mut asked: Vec<_> = others().copied().collect();
+        asked.extend(others().map(|thread| thread.running()).filter(|thread| thread.fiber().is_some()));
         let mut interrupted_any = asked.iter().fold(false, |any, thread| any | thread.ask_to_stop());
         let mut has_fenced = false;
-        for (index, platform) in others().enumerate() {
-            let mut thread = asked[index];
-            thread.wait_until_safe(&mut has_fenced);
-            // A record that is safe may just have handed over to another.
-            while !ptr::eq(thread, platform.running()) {
+        for &platform in others() {
+            let mut thread = platform;
+            while !(thread.wait_until_still(&mut has_fenced) && ptr::eq(thread, platform.running())) {
                 thread = platform.running();
-                interrupted_any |= thread.ask_to_stop();
-                asked.push(thread);
-                has_fenced = false;
-                thread.wait_until_safe(&mut has_fenced);
+                if thread.status.load(Relaxed) & REQUESTED == 0 {
+                    interrupted_any |= thread.ask_to_stop();
+                    asked.push(thread);
+                    has_fenced = false;
+                }
             }
         }
         (asked, interrupted_any)
