@@ -27,7 +27,7 @@ public class VirtualThreadTraces {
 
     static void body() {
         show("thrown", names(Arrays.stream(new Throwable().getStackTrace())));
-        show("walked", names(StackWalker.getInstance().walk(s -> s.toList()).stream().map(f -> f.toStackTraceElement())));
+        show("walked", StackWalker.getInstance().<Object>walk(s -> names(s.map(f -> f.toStackTraceElement()))));
         check("deep enough", depth(0) > 2000);
         stage = 1;
         while (stage == 1) {}
