@@ -30,6 +30,11 @@ fn one_large_request() {
 }
 
 #[test]
+fn the_next_table_of_a_growing_buffer_is_no_large_request() {
+    assert_contains(autopsy(&fail("builder")), &["a leak: one java.lang.StringBuilder keeps growing"]);
+}
+
+#[test]
 fn a_limit_set_too_low() {
     assert_contains(autopsy(&fail("spread")), &["a limit set too low", "4.0 MiB  static Failures.a: byte[]"]);
 }
@@ -85,6 +90,13 @@ fn a_handler_that_exits_does_not_lose_the_report() {
     let run = fail("handler-exits");
     assert_eq!(run.status.code(), Some(7));
     assert_contains(autopsy(&run), &["in Failures.fill("]);
+}
+
+#[test]
+fn a_virtual_threads_error_is_explained_after_its_trace() {
+    let run = fail("virtual");
+    assert_contains(autopsy(&run), &["It looks like a leak", "in Failures.fill("]);
+    assert!(run.stderr.contains("Caused by") && !autopsy(&run).contains("Caused by"), "{}", run.stderr);
 }
 
 #[test]

@@ -14,13 +14,12 @@ const STEP: usize = 2 * MIB;
 const MARGIN: usize = 8 * MIB;
 
 /// How far the system is known to let one area grow.
-#[derive(Default)]
 pub struct Headroom(AtomicUsize);
 
 impl Headroom {
-    /// Nothing is known yet.
-    pub const fn new() -> Self {
-        Self(AtomicUsize::new(0))
+    /// The first `bytes` are taken for granted, so that a short program never asks.
+    pub const fn granting(bytes: usize) -> Self {
+        Self(AtomicUsize::new(bytes))
     }
 
     /// Whether the area, which has `held` bytes, may take `more`.

@@ -31,6 +31,11 @@ public class Failures {
                 d = new byte[3 << 20];
                 e = new byte[3 << 20];
             }
+            case "builder" -> {
+                for (StringBuilder log = new StringBuilder(); ; ) {
+                    log.append("a line");
+                }
+            }
             case "twice" -> {
                 for (int i = 0; ; i++) {
                     BY_NUMBER.put(i, new Order(new long[50]));
@@ -60,6 +65,16 @@ public class Failures {
                     new Thread(() -> fill(new ArrayList<>()), "line\nbreak " + i).start();
                 }
             }
+            case "virtual" -> {
+                Thread thread = start(() -> {
+                    try {
+                        fill(new ArrayList<>());
+                    } catch (OutOfMemoryError error) {
+                        throw new IllegalStateException(error);
+                    }
+                });
+                thread.join();
+            }
             case "direct" -> sink = ByteBuffer.allocateDirect(1 << 30);
             case "unsafe" -> {
                 Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
@@ -77,6 +92,16 @@ public class Failures {
         while (true) {
             list.add(new int[100]);
         }
+    }
+
+    /** Starts a virtual thread, if the JDK has them. */
+    static Thread start(Runnable work) throws Exception {
+        if (Runtime.version().feature() >= 21) {
+            return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
+        }
+        Thread thread = new Thread(work);
+        thread.start();
+        return thread;
     }
 
     static void survive() {

@@ -41,12 +41,13 @@ impl Pool {
             mapping.name == "[heap]"
                 || mapping.name.is_empty() && mapping.range.start.is_multiple_of(ARENA_ALIGNMENT)
         };
-        // Blocks that have a mapping to themselves bear no mark, but their total is known.
-        let resident = unclaimed.min(resident_of(mappings.filter(is_arena)) + info.hblkhd);
         let (all, buffers) = (Account::Direct.bytes(), buffer_bytes(cx));
         let blocks = [(buffers, summarise(true)), (all.saturating_sub(buffers), summarise(false))];
         let large = |part: fn(&Summary) -> usize| blocks.iter().map(|(_, summary)| part(summary)).sum();
         let small: usize = blocks.iter().map(|(bytes, summary)| bytes.saturating_sub(summary.large)).sum();
+        // Blocks that have a mapping to themselves bear no mark, but their total is known.
+        let apart = info.hblkhd.saturating_sub(large(|summary| summary.large - summary.large_resident));
+        let resident = unclaimed.min(resident_of(mappings.filter(is_arena)) + apart);
         Self {
             resident: resident.saturating_sub(large(|summary| summary.large_resident)),
             allocated: (info.uordblks + info.hblkhd)

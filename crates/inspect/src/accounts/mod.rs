@@ -25,6 +25,8 @@ use crate::text::{Size, printable};
 
 /// The most parts that a row lists.
 const MOST_PARTS: usize = 5;
+/// Every process maps some small files, such as those of its locale.
+const LEAST_LISTED_FILE: u64 = 256 << 10;
 
 /// The process's memory at one time. The rows and the remainder add up to `resident`.
 #[derive(Clone, Debug, Serialize)]
@@ -102,9 +104,8 @@ impl Accounts {
         rows.extend(pool.into_rows());
         rows.extend(files(&mappings));
         let sum: u64 = rows.iter().map(|row| row.resident).sum();
-        // Pages may become resident between the two kinds of reading.
-        let resident = sum.max(resident_of(mappings.iter()) as u64);
-        Ok(Self { resident, rows, remainder: resident - sum })
+        let resident = resident_of(mappings.iter()) as u64;
+        Ok(Self { resident, rows, remainder: resident.saturating_sub(sum) })
     }
 }
 
@@ -146,7 +147,7 @@ fn files(mappings: &[Mapping]) -> [Row; 4] {
         }
         let row = Row::new(NAMES[index], by_file.values().sum::<u64>() as usize, size);
         let parts = by_file.into_iter().map(|(name, bytes)| Part { name: printable(name), bytes });
-        row.with_largest(parts.filter(|_| index == 3))
+        row.with_largest(parts.filter(|part| index == 3 && part.bytes >= LEAST_LISTED_FILE))
     })
 }
 

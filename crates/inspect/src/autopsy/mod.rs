@@ -36,8 +36,8 @@ const QUIET_TIME: Duration = Duration::from_secs(60);
 
 static BUDGET: Budget = Budget::new();
 static CASES: Mutex<Cases> = Mutex::new(Cases { firsts: Vec::new(), evidence: Vec::new() });
-/// Reports that wait for the trace of the thread with this id.
-static DUE: Mutex<Vec<(u32, String)>> = Mutex::new(Vec::new());
+/// Reports that wait for the trace of the thread with this serial number.
+static DUE: Mutex<Vec<(Option<u32>, String)>> = Mutex::new(Vec::new());
 
 /// The runtime's [`Coroner`].
 pub struct Autopsy;
@@ -72,12 +72,12 @@ impl Coroner for Autopsy {
         };
         if vm().flags.autopsy {
             let report = exceptions::backtrace::causes(exception).find_map(report);
-            DUE.lock().extend(report.map(|report| (cx.id(), report)));
+            DUE.lock().extend(report.map(|report| (cx.serial(), report)));
         }
     }
 
     fn uncaught_handled(&self, cx: &Cx) {
-        print_due(|thread| thread == cx.id());
+        print_due(|thread| thread == cx.serial());
     }
 }
 
@@ -86,7 +86,7 @@ pub fn print_outstanding() {
     print_due(|_| true);
 }
 
-fn print_due(is_wanted: impl Fn(u32) -> bool) {
+fn print_due(is_wanted: impl Fn(Option<u32>) -> bool) {
     DUE.lock()
         .extract_if(.., |&mut (thread, _)| is_wanted(thread))
         .for_each(|(_, text)| Stream::Stderr.print(text));

@@ -9,10 +9,10 @@ use os::Account;
 use runtime::exceptions::{Area, Shortage};
 use runtime::objects::MAX_ARRAY_LENGTH;
 use runtime::threads::Stopped;
-use runtime::{Cx, vm};
+use runtime::{Cx, Method, vm};
 
 use crate::accounts::{self, Accounts, loaders};
-use crate::holders::{Holders, Measure, Retainer};
+use crate::holders::{Holders, Measure, Retainer, is_library};
 use crate::text::{Count, Size, counted};
 use crate::thread_kinds;
 
@@ -24,6 +24,10 @@ const WORTH_LISTING: u64 = 20;
 const SUSPECT: u64 = 3;
 /// Fewer threads of a kind than this are no leak.
 const MANY_THREADS: u64 = 50;
+/// The methods in which the JDK's collections and buffers make their next table.
+const GROWERS: [&str; 6] = ["copyOf", "grow", "newTable", "rehash", "resize", "transfer"];
+/// That is at most this many times as large as the last.
+const GREATEST_GROWTH: u64 = 3;
 
 /// The report on a shortage, from the state of the VM now.
 pub(super) fn write(cx: &Cx, world: &Stopped<'_>, shortage: &Shortage<'_>) -> String {
@@ -183,7 +187,7 @@ impl Report<'_> {
     }
 
     fn leak(&mut self, sign: &str, limit: &Limit) -> fmt::Result {
-        writeln!(self.text, "It looks like a leak: {sign}. If they are all needed, {}.", limit.remedy())
+        writeln!(self.text, "It looks like a leak: {sign}. If all that is needed, {}.", limit.remedy())
     }
 
     fn large_request(&mut self, limit: &Limit) -> fmt::Result {
@@ -206,15 +210,27 @@ impl Report<'_> {
         }
         let retainers = self.retainers(measure);
         let suspect = retainers.iter().flatten().find(|retainer| retainer.bytes * SUSPECT >= limit.used);
-        match suspect.and_then(Retainer::crowd) {
-            _ if self.request > limit.used => self.large_request(limit)?,
-            Some(crowd) => {
+        let growing = suspect.filter(|suspect| self.is_growing(suspect.bytes));
+        match (suspect.and_then(Retainer::crowd), growing) {
+            (None, Some(growing)) => {
+                self.leak(&format!("one {} keeps growing", growing.chain[growing.position].class), limit)?;
+            }
+            (_, None) if self.request > limit.used => self.large_request(limit)?,
+            (Some(crowd), _) => {
                 self.leak(&format!("one holder keeps {} x {}", Count(crowd.count), crowd.class), limit)?
             }
-            None if retainers.is_some() => self.limit_too_low("nothing piles up in one place", limit)?,
-            None => {}
+            _ if retainers.is_some() => self.limit_too_low("nothing piles up in one place", limit)?,
+            _ => {}
         }
         self.list(retainers, limit.used)
+    }
+
+    /// Whether the request may be for the next table of a collection or a buffer that holds this many bytes.
+    fn is_growing(&self, bytes: u64) -> bool {
+        let caller = self.cx.find_frame(|frame| (!frame.method.flags.is_native()).then_some(frame.method));
+        let grows =
+            |method: Method| is_library(method.holder) && GROWERS.iter().any(|&name| method.name == name);
+        caller.is_some_and(grows) && self.request <= bytes * GREATEST_GROWTH
     }
 
     fn retainers(&self, measure: Measure) -> Option<Vec<Retainer>> {

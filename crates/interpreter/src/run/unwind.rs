@@ -3,7 +3,7 @@
 use classfile::Handler;
 use runtime::linking::PoolEntry;
 use runtime::observation::{self, Event};
-use runtime::{Cx, Raw, Result, Thrown, exceptions};
+use runtime::{Cx, Raw, Result, Thrown, continuations, exceptions};
 
 use super::machine::Fault;
 use crate::frame::{Frame, Phase};
@@ -63,6 +63,7 @@ pub fn find_handler(cx: &mut Cx, frame: Frame, mut bci: u32) -> Option<*const In
     // A handler that lies before the throw makes a loop without a header.
     cx.poll();
     cx.exception().inspect(|&exception| observation::report(cx, Event::Caught(exception)));
+    continuations::note_catch(cx, frame.method());
     let code = frame.code();
     // SAFETY: a method with a handler has room for an operand.
     unsafe { frame.slot(code.locals).write(Raw::bits_of(cx.take_raw_exception()).into()) };

@@ -7,7 +7,7 @@ use std::ptr;
 use std::time::Duration;
 
 use inspect::accounts::native_blocks;
-use os::{Account, Headroom};
+use os::{Account, Headroom, MIB};
 use runtime::{Cx, Result, collection, throw, vm};
 
 use super::unsafe_access::Unrooted;
@@ -16,7 +16,7 @@ use crate::builtin::{Unused, natives};
 /// The pauses double from a millisecond, to half a second in all.
 const CLEANER_WAITS: u32 = 9;
 
-static HEADROOM: Headroom = Headroom::new();
+static HEADROOM: Headroom = Headroom::granting(MIB);
 
 natives! {
     "jdk/internal/misc/Unsafe" {

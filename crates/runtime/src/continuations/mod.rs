@@ -36,7 +36,7 @@ pub use pinning::{Pinned, pinned_within};
 use crate::frames::Frame;
 use crate::{
     Cx, Handle, KnownClass, KnownField, KnownMethod, Method, Object, Raw, Result, Thread, args, calls,
-    logging,
+    logging, vm,
 };
 
 pub(crate) const CONTINUATION: &str = "jdk/internal/vm/Continuation";
@@ -91,7 +91,23 @@ unsafe extern "C" fn run(start: *const ()) -> usize {
         cx.handles.truncate(0);
         // An exception stays pending, and goes to the parent.
         let _ = calls::invoke(cx, method, arguments.as_ptr());
+        if cx.mount.is_dying.take() {
+            vm().coroner.uncaught_handled(cx);
+        }
         fiber.parent_stack_pointer.get()
+    }
+}
+
+/// A handler in `method` is about to catch the pending exception. The library catches what a virtual thread leaves
+/// uncaught, and calls the thread's handler itself, so this is the VM's only sight of that.
+#[inline]
+pub fn note_catch(cx: &Cx, method: Method) {
+    if cx.mount.is_virtual_thread.get()
+        && method.name == "run"
+        && method.holder.name == "java/lang/VirtualThread"
+        && !cx.mount.is_dying.replace(true)
+    {
+        cx.exception().inspect(|&exception| vm().coroner.uncaught(cx, exception));
     }
 }
 

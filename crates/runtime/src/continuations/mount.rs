@@ -32,6 +32,8 @@ pub(crate) struct Mount {
     pub(super) unlisted_monitors: Cell<u32>,
     /// Whether it is a virtual thread's fiber, and so is a thread and not a part of its parent's.
     pub(super) is_virtual_thread: Cell<bool>,
+    /// Whether that virtual thread is ending with an uncaught exception.
+    pub(super) is_dying: Cell<bool>,
 }
 
 impl Thread {

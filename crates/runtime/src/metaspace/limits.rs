@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use options::Flags;
 use os::layout::METASPACE;
-use os::{Headroom, KIB};
+use os::{Headroom, KIB, MIB};
 
 use crate::exceptions::Area;
 use crate::{Cx, Result, collection, exceptions, vm};
@@ -21,7 +21,7 @@ const LEAST_ROOM: usize = 256 * KIB;
 
 /// Zero until the first full collection.
 static MOVED_MARK: AtomicUsize = AtomicUsize::new(0);
-static HEADROOM: Headroom = Headroom::new();
+static HEADROOM: Headroom = Headroom::granting(MIB);
 
 /// The bytes of metadata at which the next collection starts.
 pub fn high_water_mark() -> usize {
@@ -58,8 +58,6 @@ pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result
 
 #[cfg(test)]
 mod tests {
-    use os::MIB;
-
     use super::*;
 
     #[test]

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use os::{Headroom, futex};
+use os::{Headroom, MIB, futex};
 
 use super::java_thread::{self, Status};
 use super::{Cx, Thread, stack};
@@ -16,7 +16,7 @@ use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
 static RECORDS: Registry<Thread> = Registry::new();
 /// How many live threads keep the VM from exiting.
 static NON_DAEMONS: AtomicU32 = AtomicU32::new(0);
-static HEADROOM: Headroom = Headroom::new();
+static HEADROOM: Headroom = Headroom::granting(16 * MIB);
 
 static RUN: KnownMethod = KnownMethod::new("java/lang/Thread", "run", "()V");
 static EXIT: KnownMethod = KnownMethod::new("java/lang/Thread", "exit", "()V");
