@@ -1,4 +1,10 @@
 //! Looking into a running virtual machine: where its memory is, and what holds it.
+//!
+//! | Modules | Job |
+//! | --- | --- |
+//! | `accounts`, `holders`, `histogram`, `thread_kinds` | Resident memory by area; objects by path and by class |
+//! | `autopsy`, `explain`, `text` | The reports that are made of those |
+//! | `attach`, `commands`, `perf`, `hprof`, `thread_dump` | What the JDK's tools ask of a VM |
 
 pub mod accounts;
 pub mod attach;

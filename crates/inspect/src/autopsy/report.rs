@@ -54,7 +54,7 @@ pub(super) fn array_too_long() -> String {
 }
 
 /// The limits that the system has set on the process, in words.
-fn system_limits() -> String {
+fn system_limits(with_threads: bool) -> String {
     let limit = |resource, option: &str, show: fn(u64) -> String| {
         let mut limits = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
         // SAFETY: it only writes the limits.
@@ -65,7 +65,7 @@ fn system_limits() -> String {
     let limits = [
         limit(libc::RLIMIT_DATA, "-d", |bytes| Size(bytes).to_string()),
         limit(libc::RLIMIT_AS, "-v", |bytes| Size(bytes).to_string()),
-        limit(libc::RLIMIT_NPROC, "-u", |count| Count(count).to_string()),
+        limit(libc::RLIMIT_NPROC, "-u", |count| Count(count).to_string()).filter(|_| with_threads),
         Some(format!("the machine or container has {}", Size(os::machine::physical_memory() as u64))),
     ];
     limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -158,7 +158,7 @@ impl Report<'_> {
             "the system refused another thread. There are {}, with {} of stacks (-Xss); {}.",
             Count(all),
             Size(Account::Stacks.bytes() as u64),
-            system_limits()
+            system_limits(true)
         )?;
         let limit = Limit { used: all, flag: Some((0, "the system's limits, or lower -Xss")) };
         match kinds.first() {
@@ -182,7 +182,7 @@ impl Report<'_> {
         )?;
         match limit.flag {
             Some((bytes, flag)) => writeln!(self.text, "Its limit is {} ({flag}).", Size(bytes)),
-            None => writeln!(self.text, "The system refused it: {}.", system_limits()),
+            None => writeln!(self.text, "The system refused it: {}.", system_limits(false)),
         }
     }
 
