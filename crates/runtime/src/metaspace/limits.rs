@@ -18,6 +18,8 @@ use crate::{Cx, Result, collection, exceptions, vm};
 const ADDRESSABLE: usize = (METASPACE.end - METASPACE.start) / 4 * 3;
 /// The least room under a mark that has moved, so that no setting makes every class start a collection.
 const LEAST_ROOM: usize = 256 * KIB;
+/// The tables of classes and loaders grow with the metaspace, by doubling. Up to this much is kept for that.
+const MOST_TABLE_GROWTH: usize = 64 * MIB;
 
 /// Zero until the first full collection.
 static MOVED_MARK: AtomicUsize = AtomicUsize::new(0);
@@ -45,7 +47,8 @@ pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result
     let limit = Some(vm().flags.max_metaspace_size).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
     let metaspace = &vm().metaspace;
     let passes = |bound: usize| !is_boot_class && metaspace.used() + size > bound;
-    let is_refused = || !is_boot_class && !HEADROOM.allows(metaspace.used(), size);
+    let tables = || (metaspace.used() / 2).min(MOST_TABLE_GROWTH);
+    let is_refused = || !is_boot_class && !HEADROOM.allows(metaspace.used(), size + tables());
     let is_full = || {
         passes(limit)
             || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE
