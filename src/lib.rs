@@ -30,7 +30,7 @@ pub fn main() -> ExitCode {
     if let Some(exit) = explain::if_asked() {
         return exit.report();
     }
-    let command_line: &CommandLine = match CommandLine::from_process() {
+    let command_line: &CommandLine = match CommandLine::from_process().and_then(explorer::prepare) {
         Ok(command_line) => Box::leak(Box::new(command_line)),
         Err(exit) => return exit.report(),
     };
@@ -72,9 +72,10 @@ fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
     }
     let services =
         Services { compiler: SERVICES.compiler.filter(|_| command_line.flags.use_compiler), ..SERVICES };
+    explorer::install(command_line);
     let (cx, notes) = cache::start_vm(command_line, services).map_err(Exit::initialization)?;
     match jdk::boot(cx, notes) {
-        Ok(()) => Ok(cx),
+        Ok(()) => explorer::start(command_line).map(|()| cx),
         Err(BootError::Reported) => Err(Exit { status: 1, ..Exit::default() }),
         Err(BootError::Thrown) => {
             let trace = cx.exception().map(exceptions::backtrace::describe).unwrap_or_default();
@@ -84,6 +85,7 @@ fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
 }
 
 /// The VM's last work, after the program's shutdown hooks.
-fn finish(_: &mut Cx) {
+fn finish(cx: &mut Cx) {
+    inspect::stepping::end(cx);
     logging::heap_at_exit();
 }

@@ -162,6 +162,9 @@ checks! {
 fn every_example_has_a_check() {
     for entry in Path::new(EXAMPLES).read_dir().unwrap() {
         let path = entry.unwrap().path();
-        assert!(CHECKED.contains(&path.file_stem().unwrap().to_str().unwrap()), "{path:?} has no check");
+        assert!(
+            path.is_dir() || CHECKED.contains(&path.file_stem().unwrap().to_str().unwrap()),
+            "{path:?} has no check"
+        );
     }
 }

@@ -30,6 +30,11 @@ or 25. It takes the options of `java`.
                             log classes loaded, or collections
   -Xlog:<selections>        log in detail; -Xlog:help says how
   -javaagent:<jar>[=<text>] start an agent that transforms classes as they load
+  --explore[=<port>]        serve a page that shows the memory areas; with a
+                            process id in place of the program, that process's
+  --step                    walk the program on that page, bytecode by bytecode
+  --textbook                a small fixed heap, no TLABs and no compiler
+  --lesson                  both, with a guide: try examples/TwoFrames.java
   @<file>                   read more arguments from a file
 
   --cache-dir <directory>   the cache that makes starts fast, or `off`;
@@ -65,6 +70,7 @@ const EXTRA_OPTIONS: &str = "\
   --patch-module <m>=<path> add to or override a module's classes
   --upgrade-module-path <path>
                             replacements for the JDK's upgradeable modules
+  --source-path <path>      where the explorer looks for source files
   --limit-modules <m>,...   hide all other modules
   --enable-native-access <m>,...
                             let these modules call native code
