@@ -45,6 +45,13 @@ fn jstack() {
 }
 
 #[test]
+fn a_threads_name_cannot_forge_a_line() {
+    let mut subject = subject("");
+    subject.tell("rename");
+    assert_contains(&subject.execute("Thread.print"), &["\n\"two\\nlines\" #"]);
+}
+
+#[test]
 fn jinfo() {
     let subject = subject("-XX:NewRatio=3 -Dcolour=red");
     let all = tool(&subject, "jinfo PID");
@@ -101,9 +108,23 @@ fn finalizers_are_counted_and_run() {
 fn threads_are_dumped_to_a_file_where_the_jdk_can() {
     let (subject, command) = (subject(""), "Thread.dump_to_file -format=json threads-%p.json");
     if JDK.release == 17 {
-        return assert_contains(&subject.refusal(command), &["JDK 17 cannot"]);
+        return assert_contains(&subject.refusal(command), &["JDK 17 does not have"]);
     }
     subject.execute(command);
     let dump = fs::read_to_string(PROGRAMS.path(&format!("threads-{}.json", subject.pid()))).unwrap();
     assert_contains(&dump, &["\"name\": \"holder\"", "Subject.hold(Subject.java:"]);
+}
+
+#[test]
+fn the_virtual_threads_scheduler_is_shown_where_the_jdk_can() {
+    let subject = subject("");
+    for (command, part) in
+        [("Thread.vthread_scheduler", "ForkJoinPool"), ("Thread.vthread_pollers", "Read I/O")]
+    {
+        if JDK.release < 25 {
+            assert_contains(&subject.refusal(command), &["does not have this command"]);
+        } else {
+            assert_contains(&subject.execute(command), &[part]);
+        }
+    }
 }

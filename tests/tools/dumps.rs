@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{fs, thread};
 
 use crate::support::running::{Running, assert_contains, eventually};
-use crate::{PROGRAMS, rows, subject, tool};
+use crate::{JDK, PROGRAMS, rows, subject, tool};
 
 /// From Debian's package `visualvm`.
 const READER: &str = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
@@ -51,6 +51,9 @@ fn assert_is_a_whole_dump(bytes: &[u8]) {
 fn another_projects_reader_agrees_with_the_histogram() {
     let mut subject = subject("");
     subject.tell("load");
+    if JDK.release >= 21 {
+        subject.tell("virtual");
+    }
     // The first collections leave work for the threads that handle references.
     let histogram = eventually(|| {
         let before = subject.execute("GC.class_histogram");

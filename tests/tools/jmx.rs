@@ -13,7 +13,7 @@ fn jconsoles_way_in() {
         &found,
         &[
             "colour=red\ncommand=Subject one two\n",
-            "Tenure does not implement agents",
+            "Tenure cannot load an agent into a running VM",
             &format!("pid={}\n", subject.pid()),
             "operation gcClassHistogram\n",
             "operation vmSetFlag\n",

@@ -7,6 +7,7 @@ mod commands;
 mod counters;
 mod dumps;
 mod jmx;
+mod memory;
 #[path = "../support/mod.rs"]
 mod support;
 

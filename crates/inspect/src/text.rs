@@ -51,6 +51,15 @@ pub(crate) fn printable(name: impl fmt::Display) -> String {
     text
 }
 
+/// A name in full, with only its control characters escaped, for output that other programs read.
+pub(crate) fn escaped(name: impl fmt::Display) -> String {
+    let mut text = String::new();
+    for character in name.to_string().chars() {
+        if character.is_control() { text.extend(character.escape_debug()) } else { text.push(character) }
+    }
+    text
+}
+
 /// A name without its digits, which is what the threads of a pool, or generated classes, have in common.
 pub(crate) fn family(name: &str) -> String {
     name.replace(|character: char| character.is_ascii_digit(), "")

@@ -12,6 +12,7 @@ use runtime::threads::java_thread::{self, Status};
 use runtime::{Class, Cx, Raw, Thread, vm};
 
 use crate::commands::objects::class_histogram;
+use crate::text::escaped;
 
 /// What a dump shows beyond stacks and monitors.
 #[derive(Clone, Copy)]
@@ -117,12 +118,12 @@ impl<'a> Dump<'a> {
                     continue;
                 };
                 let verb = if is_monitor { "to lock monitor" } else { "for ownable synchronizer" };
-                writeln!(f, "\"{}\":\n  waiting {verb} {},", java_thread::name(thread), Lock(object))?;
-                writeln!(f, "  which is held by \"{}\"\n", java_thread::name(owner))?;
+                writeln!(f, "\"{}\":\n  waiting {verb} {},", name_of(thread), Lock(object))?;
+                writeln!(f, "  which is held by \"{}\"\n", name_of(owner))?;
             }
             writeln!(f, "Java stack information for the threads listed above:\n{:=<51}", "")?;
             for &thread in *cycle {
-                writeln!(f, "\"{}\":", java_thread::name(thread))?;
+                writeln!(f, "\"{}\":", name_of(thread))?;
                 self.stack(f, thread)?;
             }
             writeln!(f)?;
@@ -151,7 +152,7 @@ fn heading(f: &mut Formatter<'_>, thread: Raw<'_>, native: &Thread, allocated: O
     let system_id = clock.map_or(0, |clock| clock.thread_id());
     let cpu_millis = clock.and_then(|clock| clock.total()).unwrap_or_default().as_secs_f64() * 1e3;
     let daemon = if java_thread::is_daemon(thread) { " daemon" } else { "" };
-    write!(f, "\"{}\" #{} [{system_id}]{daemon}", java_thread::name(thread), java_thread::id(thread))?;
+    write!(f, "\"{}\" #{} [{system_id}]{daemon}", name_of(thread), java_thread::id(thread))?;
     write!(f, " prio={} os_prio=0 cpu={cpu_millis:.2}ms", java_thread::priority(thread))?;
     if let Some(bytes) = allocated {
         write!(f, " allocated={bytes}B")?;
@@ -168,9 +169,13 @@ fn synchronizers_of(f: &mut Formatter<'_>, thread: Raw<'_>, owned: &[(Raw<'_>, R
     locks.try_for_each(|&(_, lock)| writeln!(f, "\t- {}", Lock(lock)))
 }
 
+fn name_of(thread: Raw<'_>) -> String {
+    escaped(java_thread::name(thread))
+}
+
 /// A dump names the module inside the brackets: `java.lang.Object.wait(java.base@25/Object.java:389)`.
 fn with_module(frame: Frame) -> String {
-    let mut text = frame.to_string();
+    let mut text = escaped(frame);
     if let (Some(module), Some(bracket)) = (frame.method.holder.module.full_name(), text.find('(')) {
         text.insert_str(bracket + 1, &format!("{module}/"));
     }
@@ -182,9 +187,9 @@ struct Lock<'a>(Raw<'a>);
 
 impl Display for Lock<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "<{:#018p}> (a {}", self.0.pointer::<u8>(0), self.0.class())?;
+        write!(f, "<{:#018p}> (a {}", self.0.pointer::<u8>(0), escaped(self.0.class()))?;
         if self.0.class() == vm().classes().class {
-            write!(f, " for {}", Class::of_mirror(self.0))?;
+            write!(f, " for {}", escaped(Class::of_mirror(self.0)))?;
         }
         write!(f, ")")
     }

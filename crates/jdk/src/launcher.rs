@@ -1,7 +1,6 @@
 //! Doing what the command line asks, through the JDK's `sun.launcher.LauncherHelper`, and ending the VM.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use options::{Action, Exit, Program, Stream};
@@ -57,11 +56,7 @@ pub fn shut_down(cx: &mut Cx) {
 pub(crate) fn print_exit_statistics() {
     inspect::autopsy::print_outstanding();
     if vm().flags.print_string_table_statistics {
-        let (strings, room) = string_table::occupancy();
-        let _ = writeln!(
-            io::stdout(),
-            "StringTable statistics:\nNumber of buckets       : {room:9}\nNumber of entries       : {strings:9}"
-        );
+        Stream::Stdout.print(string_table::statistics());
     }
 }
 

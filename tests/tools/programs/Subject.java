@@ -7,9 +7,10 @@ import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Vector;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -55,7 +56,7 @@ public class Subject {
         new boolean[] {true, false}, new byte[] {-1, 2}, new char[] {'a', 'b'}, new short[] {-300, 4},
         new int[] {1 << 20, 5}, new float[] {0.5f, 6}, new double[] {0.25, 7},
     };
-    static final List<Object> KEPT = new ArrayList<>();
+    static final List<Object> KEPT = new Vector<>();
     static long answer = -42;
     static Object sink;
 
@@ -68,9 +69,7 @@ public class Subject {
         Thread holder = new Thread(Subject::hold, "holder");
         holder.setDaemon(true);
         holder.start();
-        while (holder.getState() != Thread.State.WAITING) {
-            Thread.yield();
-        }
+        awaitParking(holder);
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         String ready = "ready";
         for (String line = ""; line != null; line = input.readLine()) {
@@ -83,11 +82,17 @@ public class Subject {
         }
     }
 
+    static void awaitParking(Thread thread) {
+        while (thread.getState() != Thread.State.WAITING) {
+            Thread.yield();
+        }
+    }
+
     static void hold() {
         OnlyOnStack local = new OnlyOnStack();
         ReentrantLock lock = new ReentrantLock();
-        KEPT.add(lock);
         lock.lock();
+        KEPT.add(lock);
         while (true) {
             LockSupport.park();
             sink = local;
@@ -104,6 +109,19 @@ public class Subject {
                 }
             }
             case "keep" -> KEPT.add(new byte[1 << 20]);
+            case "direct" -> KEPT.add(ByteBuffer.allocateDirect(32 << 20));
+            case "rename" -> Thread.currentThread().setName("two\nlines");
+            case "virtual" -> {
+                Runnable task = Subject::hold;
+                Object thread = Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+                KEPT.add(thread);
+                awaitParking((Thread) thread);
+            }
+            case "many" -> {
+                for (int i = 0; i < 12_000_000; i++) {
+                    KEPT.add(i % 4 == 0 ? new byte[40 + i % 100] : i % 2 == 0 ? Integer.toString(i) : new Sample());
+                }
+            }
             case "load" -> KEPT.add(new Plugin().loadClass("Subject$Base"));
             case "forget" -> KEPT.clear();
             case "finalizers" -> {

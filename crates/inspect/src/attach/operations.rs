@@ -32,7 +32,7 @@ pub(super) fn perform(cx: &mut Cx, request: &Request) -> Result<String, Failure>
         "agentProperties" => properties::of_agents(cx),
         "setflag" => run("VM.set_flag", &[("name", first), ("value", second)]),
         "printflag" => flags::as_option(first),
-        "load" => refuse!("Tenure does not implement agents yet"),
+        "load" => refuse!("Tenure cannot load an agent into a running VM; use -javaagent"),
         other => refuse!("Operation {other} not recognized!"),
     }
 }

@@ -8,6 +8,8 @@ pub(crate) mod flags;
 mod gc;
 mod help;
 mod java;
+mod loaders;
+mod memory;
 pub(crate) mod objects;
 mod process;
 pub(crate) mod properties;
@@ -28,6 +30,8 @@ static TABLE: &[&[Command]] = &[
     flags::COMMANDS,
     gc::COMMANDS,
     help::COMMANDS,
+    loaders::COMMANDS,
+    memory::COMMANDS,
     objects::COMMANDS,
     process::COMMANDS,
     properties::COMMANDS,

@@ -10,6 +10,7 @@ use runtime::{Cx, collection};
 use super::{Access, Arguments, Command, Failure, Kind, Parameter, refuse};
 use crate::histogram::{self, Row};
 use crate::hprof;
+use crate::text::escaped;
 
 const ALL: Parameter = Parameter::switch("-all", "do not collect first, and so include dead objects");
 const PARALLEL: Parameter =
@@ -47,7 +48,7 @@ pub(crate) fn class_histogram(cx: &mut Cx, live: bool) -> String {
         let (mut all_instances, mut all_bytes) = (0, 0);
         for (Row { class, instances, bytes }, rank) in histogram::take(cx, world).into_iter().zip(1..) {
             let module = class.module.full_name().map(|module| format!(" ({module})")).unwrap_or_default();
-            text += &format!("{rank:4}: {instances:13} {bytes:14}  {class}{module}\n");
+            text += &format!("{rank:4}: {instances:13} {bytes:14}  {}{module}\n", escaped(class));
             (all_instances, all_bytes) = (all_instances + instances, all_bytes + bytes);
         }
         text + &format!("Total {all_instances:13} {all_bytes:14}\n")

@@ -1,13 +1,16 @@
 //! Thread dumps.
 
 use runtime::loading::Loader;
-use runtime::{Cx, KnownMethod, args, vm};
+use runtime::{Cx, KnownMethod, Value, args, vm};
 
 use super::{Access, Arguments, Command, Failure, Kind, Parameter, java, refuse};
 use crate::thread_dump::{self, Detail};
 
 const DUMPER: &str = "jdk/internal/vm/ThreadDumper";
+const VIRTUAL: &str = "jdk/internal/vm/JcmdVThreadCommands";
 
+static PRINT_SCHEDULER: KnownMethod = KnownMethod::new(VIRTUAL, "printScheduler", "()[B");
+static PRINT_POLLERS: KnownMethod = KnownMethod::new(VIRTUAL, "printPollers", "()[B");
 static DUMP_AS_TEXT: KnownMethod = KnownMethod::new(DUMPER, "dumpThreads", "(Ljava/lang/String;Z)[B");
 static DUMP_AS_JSON: KnownMethod = KnownMethod::new(DUMPER, "dumpThreadsToJson", "(Ljava/lang/String;Z)[B");
 
@@ -38,6 +41,22 @@ pub(super) static COMMANDS: &[Command] = &[
         ],
         run: dump_to_file,
     },
+    Command {
+        name: "Thread.vthread_scheduler",
+        description: "Print the state of the virtual threads' scheduler. From JDK 25.",
+        impact: "Low",
+        access: Access::Monitor,
+        parameters: &[],
+        run: |cx, _| ask(cx, VIRTUAL, &PRINT_SCHEDULER, &[]),
+    },
+    Command {
+        name: "Thread.vthread_pollers",
+        description: "Print the pollers that virtual threads wait on for the network. From JDK 25.",
+        impact: "Low",
+        access: Access::Monitor,
+        parameters: &[],
+        run: |cx, _| ask(cx, VIRTUAL, &PRINT_POLLERS, &[]),
+    },
 ];
 
 fn dump_to_file(cx: &mut Cx, arguments: &Arguments) -> Result<String, Failure> {
@@ -46,14 +65,15 @@ fn dump_to_file(cx: &mut Cx, arguments: &Arguments) -> Result<String, Failure> {
         Some("json") => &DUMP_AS_JSON,
         Some(other) => return refuse!("The format is plain or json, not '{other}'."),
     };
-    java::become_java_thread(cx)?;
-    if Loader::BOOT.try_load(cx, DUMPER.as_bytes())?.is_none() {
-        return refuse!(
-            "JDK {} cannot dump threads to a file; use Thread.print.",
-            vm().command_line.jdk.release
-        );
-    }
     let path = cx.new_string(&arguments.path("filepath").to_string_lossy())?;
-    let reply = dumper.call(cx, args![path, arguments.is_on("-overwrite")])?;
+    ask(cx, DUMPER, dumper, args![path, arguments.is_on("-overwrite")])
+}
+
+/// The reply of a method of `class`, which older releases lack.
+fn ask(cx: &mut Cx, class: &str, method: &KnownMethod, arguments: &[Value]) -> Result<String, Failure> {
+    if Loader::BOOT.try_load(cx, class.as_bytes())?.is_none() {
+        return refuse!("JDK {} does not have this command.", vm().command_line.jdk.release);
+    }
+    let reply = java::call(cx, method, arguments)?;
     Ok(java::text_of_bytes(cx, reply))
 }

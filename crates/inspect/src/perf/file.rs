@@ -30,8 +30,8 @@ impl CounterFile {
         let options = File::options().read(true).write(true).create_new(true).mode(0o600).clone();
         let mut file = transient::create(&path, || options.open(&path))?;
         file.lock()?;
-        // A store into a hole would be a fault if the disk were full by then.
-        file.write_all(&vec![0; FILE_SIZE])?;
+        // Tools want whole pages. A store into a hole would be a fault if the disk were full by then.
+        file.write_all(&vec![0; FILE_SIZE.next_multiple_of(os::machine::page_size())])?;
         MmapRaw::map_raw(&file).map(Self)
     }
 

@@ -6,8 +6,7 @@ use std::borrow::Cow;
 
 use os::KIB;
 
-/// Tools want a whole number of pages.
-pub(super) const FILE_SIZE: usize = 64 * KIB;
+pub(super) const FILE_SIZE: usize = 32 * KIB;
 pub(super) const HEADER_SIZE: usize = 32;
 
 const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xC0, 0xC0];
@@ -97,10 +96,10 @@ mod tests {
     #[test]
     fn counters_that_do_not_fit_are_counted_as_overflow() {
         let (name, variability) = ("abc".into(), Variability::Constant);
-        let counter = Counter { name, unit: Unit::Text, variability, value: vec![1; 40_000] };
+        let counter = Counter { name, unit: Unit::Text, variability, value: vec![1; 20_000] };
         let file = encode(&[counter.clone(), counter]);
         let [used, overflow, count] =
             [8, 12, 28].map(|at| u32::from_ne_bytes(file[at..at + 4].try_into().unwrap()));
-        assert_eq!((used, overflow, count, file.len()), (40_056, 40_024, 1, 40_056));
+        assert_eq!((used, overflow, count, file.len()), (20_056, 20_024, 1, 20_056));
     }
 }

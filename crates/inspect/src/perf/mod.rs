@@ -56,6 +56,7 @@ fn start_sampling() -> io::Result<()> {
     };
     update();
     let keep_current = move || {
+        os::stack::charge_current();
         file::remove_stale();
         loop {
             changes::wait();

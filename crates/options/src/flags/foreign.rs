@@ -167,7 +167,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         CompileCommand CompileCommandFile CompileOnly ControlIntrinsic DisableIntrinsic
         ExtraSharedClassListFile FlightRecorderOptions InlineDataFile MetaspaceReclaimPolicy ReplayDataFile
         SharedArchiveConfigFile SharedArchiveFile SharedClassListFile ShenandoahGCHeuristics
-        ShenandoahGCMode",
+        ShenandoahGCMode NativeMemoryTracking",
     ),
     (
         Reason::NotImplemented,
@@ -194,7 +194,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         Reason::NotImplemented,
         Kind::Text,
         "AllocateHeapAt DumpLoadedClassList ErrorFile LogClassLoadingCauseFor LogFile
-        NativeMemoryTracking OnError PerfDataSaveFile StartFlightRecording TraceJVMTI",
+        OnError PerfDataSaveFile StartFlightRecording TraceJVMTI",
     ),
     (
         Reason::Obsolete("Metaspace has replaced the permanent generation; use MetaspaceSize"),

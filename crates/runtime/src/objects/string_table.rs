@@ -140,6 +140,14 @@ pub fn for_each<'a>(cx: &'a Cx, mut visit: impl FnMut(Raw<'a>)) {
     }
 }
 
+/// The same, in HotSpot's words.
+pub fn statistics() -> String {
+    let (strings, room) = occupancy();
+    format!(
+        "StringTable statistics:\nNumber of buckets       : {room:9}\nNumber of entries       : {strings:9}\n"
+    )
+}
+
 pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
     for shard in &SHARDS {
         let Table { young, old } = &mut *shard.0.lock();

@@ -5,6 +5,11 @@
 import static support.Check.show;
 import static support.Check.start;
 
+import java.lang.management.ManagementFactory;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import support.Check.Action;
+
 public class CriticalRegions {
     static native void hold(int[] first, int[] second);
 
@@ -17,12 +22,23 @@ public class CriticalRegions {
     public static void main(String[] args) throws Throwable {
         System.loadLibrary("CriticalRegions");
         release();
+        collectDuringRegion(System::gc);
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        server.getMBeanInfo(commands);
+        Object[] noWords = {new String[0]};
+        String[] signature = {String[].class.getName()};
+        collectDuringRegion(() -> server.invoke(commands, "gcClassHistogram", noWords, signature));
+    }
+
+    static void collectDuringRegion(Action collection) throws Throwable {
+        collects = false;
         int[] first = new int[1], second = new int[1];
         Thread collector =
                 start(
                         () -> {
                             while (!collects) Thread.sleep(1);
-                            System.gc();
+                            collection.run();
                         });
         Thread holder = start(() -> hold(first, second));
         while (!isInside()) Thread.sleep(1);
