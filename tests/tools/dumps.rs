@@ -49,7 +49,17 @@ fn assert_is_a_whole_dump(bytes: &[u8]) {
 
 #[test]
 fn another_projects_reader_agrees_with_the_histogram() {
-    let mut subject = subject("");
+    check_with_reader(subject(""), "plain.hprof");
+}
+
+#[test]
+fn the_reader_agrees_on_a_heap_from_a_boot_image() {
+    let subject = subject("--cache-dir cache --train");
+    assert_contains(&subject.execute("VM.dynlibs"), &[PROGRAMS.path("cache").to_str().unwrap()]);
+    check_with_reader(subject, "image.hprof");
+}
+
+fn check_with_reader(mut subject: Running, file: &str) {
     subject.tell("load");
     if JDK.release >= 21 {
         subject.tell("virtual");
@@ -57,11 +67,14 @@ fn another_projects_reader_agrees_with_the_histogram() {
     // The first collections leave work for the threads that handle references.
     let histogram = eventually(|| {
         let before = subject.execute("GC.class_histogram");
-        let _ = fs::remove_file(PROGRAMS.path("read.hprof"));
-        assert_contains(&tool(&subject, "jmap -dump:live,file=read.hprof PID"), &["Heap dump file created"]);
+        let _ = fs::remove_file(PROGRAMS.path(file));
+        assert_contains(
+            &tool(&subject, &format!("jmap -dump:live,file={file} PID")),
+            &["Heap dump file created"],
+        );
         (subject.execute("GC.class_histogram") == before).then_some(before)
     });
-    let found = read_with_visualvm(&subject, "read.hprof");
+    let found = read_with_visualvm(&subject, file);
     let counts = found.lines().filter_map(|line| line.strip_prefix("count ")?.split_once(' '));
     assert_eq!(
         totals(counts.map(|(count, name)| (name.into(), count.parse().unwrap()))),

@@ -37,7 +37,7 @@ fn native_memory_adds_up_and_shows_what_grew() {
 #[test]
 fn the_metaspace_and_its_loaders_grow_and_shrink() {
     const PLUGIN: &str = "\"plugin\", Subject$Plugin\n";
-    let mut subject = subject("-XX:MaxMetaspaceSize=64m");
+    let mut subject = subject("-Xint -XX:MaxMetaspaceSize=64m");
     subject.tell("load");
     let loaded = tool(&subject, "jcmd PID VM.metaspace show-loaders");
     assert_contains(&loaded, &["MaxMetaspaceSize: 65536KB\n", "Initial GC threshold: 21504KB\n", PLUGIN]);
