@@ -103,7 +103,8 @@ pub unsafe fn link_to_native(cx: &mut Cx, method: Method, arguments: *const Slot
             return Err(exceptions::null_pointer(cx));
         };
         let mut registers = Registers::default();
-        let mut stack = SmallVec::<[u64; 16]>::from_elem(0, downcall.stack_words);
+        let mut stack = SmallVec::<[u64; 16]>::new();
+        stack.resize(downcall.stack_words, 0);
         // The entry point may die during the call.
         let Downcall { is_critical, results, stack_words, .. } = *downcall;
         let (errno, buffer) = (ptr::null_mut(), ptr::null_mut());

@@ -155,7 +155,9 @@ unsafe fn serve(
     unsafe {
         let (cx, mut arguments) = (Cx::of(thread.cast()), CallOut::arguments(call));
         let method = Method::at(arguments.next(false) as u32);
-        let mut slots = Slots::with_capacity(method.argument_slots.into());
+        // `with_capacity` would copy the whole vector.
+        let mut slots = Slots::new();
+        slots.reserve(method.argument_slots.into());
         let mut slot = slots.as_mut_ptr();
         for_each_argument(method, |ty| {
             slot.write(to_slot(arguments.next(is_float(ty)), ty));

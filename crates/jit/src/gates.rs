@@ -11,15 +11,16 @@ use optimizer::world::{ForeignArgument, ForeignCall};
 use os::cpu::compiled::{CallOut, Handler};
 use os::cpu::gate::{self, Gate, Returned};
 use os::cpu::native_call::{FLOAT_REGISTERS, INTEGER_REGISTERS, Registers};
-use runtime::{Cx, Method, Thread, Thrown};
+use runtime::{Cx, Thread, Thrown};
 
 use crate::frames::{self, Link};
-use crate::{crossing, deoptimize, unwind};
+use crate::{crossing, unwind};
 
 /// The address of a gate's stub.
 pub fn address(gate: ir::Gate) -> usize {
     match gate {
-        ir::Gate::Jni => gate::stub::<Jni> as *const () as usize,
+        ir::Gate::Jni { has_floats: true } => gate::stub::<Jni<true>> as *const () as usize,
+        ir::Gate::Jni { has_floats: false } => gate::stub::<Jni<false>> as *const () as usize,
         ir::Gate::Foreign => gate::stub::<Foreign> as *const () as usize,
     }
 }
@@ -34,28 +35,31 @@ impl Handler for Unwind {
     }
 }
 
-struct Jni;
+/// Most methods take no floats, and their gate need not keep those registers.
+struct Jni<const HAS_FLOATS: bool>;
 
-impl Gate for Jni {
+impl<const HAS_FLOATS: bool> Gate for Jni<HAS_FLOATS> {
     const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
     type OnFailure = Unwind;
 
     #[inline(always)]
-    unsafe fn pass(registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
+    unsafe fn pass(mut registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
+        if !HAS_FLOATS {
+            registers.floats = Default::default();
+        }
         // SAFETY: compiled code has arranged the arguments of a method that suits this gate.
         unsafe {
-            let method = Method::at(registers.integers[0] as u32);
-            deoptimize::stress(link);
-            let outcome = frames::anchored(
-                Cx::of(thread.cast()),
+            let (cx, stack) = (Cx::of(thread.cast()), link.add(1).cast());
+            // The stub finds an exception by itself.
+            let _ = frames::anchored(
+                cx,
                 link,
                 None,
                 #[inline(always)]
-                |cx| jni::call_arranged(cx, registers, link.add(1).cast()),
+                |cx| jni::call_arranged(cx, &mut registers, stack),
             );
-            let bits = crossing::to_register(outcome.unwrap_or(0), method.return_type);
-            Returned { integer: bits, float: bits }
         }
+        Returned::from(registers)
     }
 }
 
@@ -71,7 +75,6 @@ impl Gate for Foreign {
         // SAFETY: compiled code has passed what `arrange` lists, and the program vouches for the function.
         unsafe {
             let target = link.add(1).cast::<Target>();
-            deoptimize::stress(link);
             frames::anchored(
                 Cx::of(thread.cast()),
                 link,
@@ -85,7 +88,7 @@ impl Gate for Foreign {
                 },
             );
         }
-        Returned { integer: registers.result(false), float: registers.result(true) }
+        Returned::from(registers)
     }
 }
 

@@ -76,14 +76,15 @@ pub fn is_float(ty: BasicType) -> bool {
 
 /// Whether a method's `execution` word says that it is bound to C code.
 #[inline]
-pub fn is_binding(execution: u32) -> bool {
+fn is_binding(execution: u32) -> bool {
     execution & BOUND != 0
 }
 
 #[inline]
 pub fn binding_of(method: Method) -> Option<&'static Binding> {
     let execution = method.execution.load(Acquire);
-    is_binding(execution).then(|| &BINDINGS[(execution & !BOUND) as usize])
+    // SAFETY: an index is stored in a method only after its entry has been pushed.
+    is_binding(execution).then(|| unsafe { BINDINGS.get_unchecked((execution & !BOUND) as usize) })
 }
 
 /// Binds a native method to a function, or with zero, leaves it to be found by name on its next call.

@@ -89,13 +89,14 @@ pub fn can_be_arranged(method: Method) -> bool {
         && binding::binding_of(method).is_some_and(|bound| is_described(&bound.parameters))
 }
 
-/// Runs a native method whose arguments are where its C function takes them, so that few need any work.
+/// Runs a native method whose arguments are where its C function takes them, so that few need any work. It
+/// leaves the result in the registers, widened if it is narrow and as an address if it is an object.
 ///
 /// # Safety
 /// The method [can be arranged](can_be_arranged). Its address stands in for the environment, and an object's
 /// address, which is current, for each reference. `stack` is the rest of the arguments, and may be changed.
 #[inline(always)]
-pub unsafe fn call_arranged(cx: &mut Cx, mut registers: Registers, stack: *mut u64) -> Result<Slot> {
+pub unsafe fn call_arranged(cx: &mut Cx, registers: &mut Registers, stack: *mut u64) -> Result<()> {
     if cx.has_pending_error() {
         return cx.throw_pending_error();
     }
@@ -134,9 +135,18 @@ pub unsafe fn call_arranged(cx: &mut Cx, mut registers: Registers, stack: *mut u
                             #[inline(always)]
                             || registers.call(function, stack),
                         );
-                        let ty = method.return_type;
-                        env::check_exception(cx)
-                            .map(|()| slot_of_word(cx, registers.result(is_float(ty)), ty))
+                        env::check_exception(cx)?;
+                        let (result, ty) = (&mut registers.integers[0], method.return_type);
+                        match ty {
+                            BasicType::Reference => {
+                                *result = slot_of_word(cx, *result, ty) << heap::REFERENCE_SHIFT
+                            }
+                            BasicType::Boolean | BasicType::Byte | BasicType::Char | BasicType::Short => {
+                                *result = slot_of_word(cx, *result, ty)
+                            }
+                            _ => {}
+                        }
+                        Ok(())
                     },
                 )
             },

@@ -19,7 +19,7 @@ mod reference;
 mod table;
 mod types;
 
-pub use binding::{is_binding, rebind};
+pub use binding::rebind;
 pub use call::{call_arranged, call_native, can_be_arranged};
 pub use env::{Env, call_out, with_exception_aside};
 pub use invocation::{

@@ -4,76 +4,103 @@
 //! Deleting a reference leaves a hole that the next one fills, so a loop that deletes what it makes runs in
 //! constant space.
 
-use std::cell::RefCell;
-use std::mem::{self, ManuallyDrop};
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 
 use runtime::{Cx, Handle, Raw};
 
+/// It is small and plain, because every native method saves and restores one.
+#[derive(Clone, Copy)]
 struct Frame {
     /// The height of the root stack under the frame.
-    floor: usize,
-    holes: usize,
-    /// There is no hole below this index.
-    first_hole: usize,
-    /// The frame that `PushLocalFrame` covered with this one.
-    outer: Option<Box<Frame>>,
+    floor: u32,
+    holes: u32,
+    /// If there are holes, none is below this index.
+    first_hole: u32,
+    /// How many of the [`COVERED`] frames are the running native method's.
+    covered: u32,
 }
 
 impl Frame {
     const fn above(floor: usize) -> Self {
-        Self { floor, holes: 0, first_hole: floor, outer: None }
+        Self { floor: floor as u32, holes: 0, first_hole: 0, covered: 0 }
     }
 }
 
+// Neither has a destructor, because C code detaches its threads from destructors of its own.
 thread_local! {
-    /// It has no destructor, because C code detaches its threads from destructors of its own.
-    static CURRENT: ManuallyDrop<RefCell<Frame>> = const { ManuallyDrop::new(RefCell::new(Frame::above(0))) };
+    static CURRENT: Cell<Frame> = const { Cell::new(Frame::above(0)) };
+    /// The frames that `PushLocalFrame` has covered, oldest first. It holds no memory while it is empty.
+    static COVERED: ManuallyDrop<RefCell<Vec<Frame>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
 #[inline]
 fn with_current<T>(work: impl FnOnce(&mut Frame) -> T) -> T {
-    CURRENT.with(|frame| work(&mut frame.borrow_mut()))
+    let mut frame = CURRENT.get();
+    let result = work(&mut frame);
+    CURRENT.set(frame);
+    result
+}
+
+/// Takes away the newest `count` covered frames, and gives the oldest of them.
+#[inline(never)]
+fn uncover(count: u32) -> Option<Frame> {
+    COVERED.with(|covered| {
+        let mut covered = covered.borrow_mut();
+        let remaining = covered.len() - count as usize;
+        let oldest = covered.drain(remaining..).next();
+        if remaining == 0 {
+            *covered = Vec::new();
+        }
+        oldest
+    })
+}
+
+#[inline(always)]
+fn replace_frames(frame: Frame) {
+    if let covered @ 1.. = CURRENT.replace(frame).covered {
+        uncover(covered);
+    }
 }
 
 /// Runs `work` in a new frame, which ends with any that `work` pushes and leaves.
 #[inline(always)]
 pub fn in_frame<T>(cx: &mut Cx, work: impl FnOnce(&mut Cx) -> T) -> T {
-    let caller = with_current(|frame| mem::replace(frame, Frame::above(cx.handles().height())));
+    let caller = CURRENT.replace(Frame::above(cx.handles().height()));
     let result = cx.scope(work);
-    with_current(|frame| *frame = caller);
+    replace_frames(caller);
     result
 }
 
 /// Forgets the frames of a thread that detaches.
 pub fn reset() {
-    with_current(|frame| *frame = Frame::above(0));
+    replace_frames(Frame::above(0));
 }
 
 pub fn push_frame(cx: &Cx) {
-    with_current(|frame| {
-        let outer = mem::replace(frame, Frame::above(cx.handles().height()));
-        frame.outer = Some(Box::new(outer));
-    });
+    let outer = CURRENT.get();
+    COVERED.with(|covered| covered.borrow_mut().push(outer));
+    CURRENT.set(Frame { covered: outer.covered + 1, ..Frame::above(cx.handles().height()) });
 }
 
 /// Ends the newest pushed frame, if there is one.
 pub fn pop_frame(cx: &Cx) {
-    with_current(|frame| {
-        if let Some(outer) = frame.outer.take() {
-            cx.handles().truncate(frame.floor);
-            *frame = *outer;
-        }
-    });
+    let frame = CURRENT.get();
+    if let Some(outer) = uncover(frame.covered.min(1)) {
+        cx.handles().truncate(frame.floor as usize);
+        CURRENT.set(outer);
+    }
 }
 
 #[inline]
 pub fn add(cx: &Cx, object: Raw<'_>) -> Handle {
+    if CURRENT.get().holes == 0 {
+        return cx.root(object);
+    }
     with_current(|frame| {
-        if frame.holes == 0 {
-            return cx.root(object);
-        }
         let roots = cx.handles();
-        let hole = (frame.first_hole..roots.height()).find(|&index| roots.get(index).is_none());
+        let hole =
+            (frame.first_hole..roots.height() as u32).find(|&index| roots.get(index as usize).is_none());
         // A foreign function has no frame of its own, so its holes may have gone with a scope.
         let Some(hole) = hole else {
             frame.holes = 0;
@@ -81,7 +108,7 @@ pub fn add(cx: &Cx, object: Raw<'_>) -> Handle {
         };
         frame.first_hole = hole + 1;
         frame.holes -= 1;
-        let handle = Handle::from_bits(frame.first_hole as u32).expect("it is an index plus one");
+        let handle = Handle::from_bits(frame.first_hole).expect("it is an index plus one");
         cx.reassign(handle, Some(object));
         handle
     })
@@ -93,7 +120,7 @@ pub fn delete(cx: &Cx, handle: Handle) {
         return;
     }
     cx.reassign(handle, None);
-    let index = handle.to_bits() as usize - 1;
+    let index = handle.to_bits() - 1;
     with_current(|frame| {
         if index >= frame.floor {
             frame.first_hole = if frame.holes == 0 { index } else { frame.first_hole.min(index) };

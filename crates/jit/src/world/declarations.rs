@@ -14,8 +14,17 @@ use super::Ids;
 static CLONEABLE: KnownClass = KnownClass::new("java/lang/Cloneable");
 
 /// Packages of the JDK whose final fields are never changed behind the compiler's back.
-const TRUSTED_PACKAGES: [&[u8]; 5] =
-    [b"java/lang", b"java/lang/invoke", b"sun/invoke", b"jdk/internal/reflect", b"jdk/internal/foreign"];
+const TRUSTED_PACKAGES: [&[u8]; 9] = [
+    b"java/lang",
+    b"java/lang/invoke",
+    b"java/lang/reflect",
+    b"sun/invoke",
+    b"jdk/internal/reflect",
+    b"jdk/internal/foreign",
+    b"jdk/internal/foreign/layout",
+    b"jdk/internal/vm/vector",
+    b"jdk/incubator/vector",
+];
 
 pub(super) fn class(cx: &Cx, ids: &mut Ids, class: Class) -> ClassInfo {
     let is_concrete =

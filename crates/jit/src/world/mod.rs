@@ -170,6 +170,7 @@ impl World for RuntimeWorld<'_> {
                 array_elements: heap::ARRAY_DATA_OFFSET as u32,
                 hash_word: heap::LOCK_WORD_OFFSET as u32,
                 referent: runtime::collection::REFERENT.field().offset,
+                mirrored_class: runtime::objects::mirrors::LINK.field().offset,
                 mirror_slot: offset_of!(ClassLink, shape.mirror_slot) as u32,
                 vtable: ClassLink::VTABLE_OFFSET as u32,
                 component: offset_of!(ClassLink, component) as u32,

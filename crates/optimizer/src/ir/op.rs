@@ -372,7 +372,10 @@ pub enum Callee {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Gate {
     /// `[method, receiver or mirror, arguments..]`: a JNI method.
-    Jni,
+    Jni {
+        /// Whether any argument is a `Float` or `Double`.
+        has_floats: bool,
+    },
     /// A foreign function, with the arguments that its [`crate::world::ForeignCall`] lists.
     Foreign,
 }

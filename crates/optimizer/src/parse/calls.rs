@@ -175,7 +175,8 @@ impl Parser<'_, '_> {
             let mut arranged = vec![self.e.constant(Constant::Method(method))];
             arranged.extend(info.is_static.then(|| self.mirror(info.holder)));
             arranged.extend(args);
-            return self.emit_call(Callee::Native(Gate::Jni), &info, &arranged);
+            let has_floats = info.parameters.iter().any(|parameter| parameter.kind.ty().is_float());
+            return self.emit_call(Callee::Native(Gate::Jni { has_floats }), &info, &arranged);
         }
         self.emit_call(Callee::Direct(method), &info, args)
     }

@@ -21,6 +21,8 @@ use crate::ir::{
 
 /// Longer arrays would make every frame state that mentions them large.
 const MAX_ARRAY_LENGTH: i32 = 16;
+/// The class and the lock word, which are no fields.
+const HEADER_SIZE: u32 = 8;
 
 struct Candidate {
     value: Value,
@@ -107,6 +109,11 @@ impl Analysis {
             (Place::Field(offset), VirtualShape::Instance(_) | VirtualShape::Box(_)) if access.tag != 0 => {
                 offset
             }
+            // A variable handle, whose offset is a constant.
+            (Place::Raw, VirtualShape::Instance(_)) if access.kind.log_size() >= Kind::Int.log_size() => {
+                let Constant::Long(offset) = graph.as_constant(args[1])? else { return None };
+                u32::try_from(offset).ok().filter(|&offset| offset >= HEADER_SIZE)?
+            }
             (Place::Element, VirtualShape::Array(_, length)) => {
                 let index = graph.as_int(args[1]).filter(|&index| (index as u32) < length)?;
                 self.first_element + ((index as u32) << access.kind.log_size())
@@ -114,8 +121,14 @@ impl Analysis {
             _ => return None,
         };
         let fields = &mut self.candidates[owner].fields;
-        if let Some(&known) = fields.iter().find(|&&field| self.fields[field].offset == offset) {
-            return (self.fields[known].kind == access.kind).then_some(known);
+        let end = |offset: u32, kind: Kind| u64::from(offset) + (1 << kind.log_size());
+        let overlaps = |field: &Field| {
+            u64::from(field.offset) < end(offset, access.kind)
+                && u64::from(offset) < end(field.offset, field.kind)
+        };
+        if let Some(&known) = fields.iter().find(|&&field| overlaps(&self.fields[field])) {
+            return ((self.fields[known].offset, self.fields[known].kind) == (offset, access.kind))
+                .then_some(known);
         }
         fields.push(self.fields.len());
         self.fields.push(Field {

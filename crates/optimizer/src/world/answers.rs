@@ -19,6 +19,8 @@ pub struct Layout {
     pub hash_word: u32,
     /// In a `Reference`: the referent.
     pub referent: u32,
+    /// In a mirror: the address of its class.
+    pub mirrored_class: u32,
     /// In a class: the address of the cell that holds its mirror.
     pub mirror_slot: u32,
     /// In a class: the vtable, of 32-bit method addresses.

@@ -138,6 +138,7 @@ impl World for MockWorld {
             array_elements: 16,
             hash_word: 4,
             referent: 8,
+            mirrored_class: 8,
             mirror_slot: 4,
             vtable: 32,
             component: 8,

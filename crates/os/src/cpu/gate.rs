@@ -34,6 +34,13 @@ pub struct Returned {
     pub float: u64,
 }
 
+impl From<Registers> for Returned {
+    #[inline]
+    fn from(registers: Registers) -> Self {
+        Self { integer: registers.result(false), float: registers.result(true) }
+    }
+}
+
 macro_rules! entry {
     ($($integer:ident)*; $($float:ident)*) => {
         /// The registers are full, so the last two parameters are on the stack.

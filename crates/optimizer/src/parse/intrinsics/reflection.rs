@@ -1,6 +1,9 @@
 //! Methods of `Class`, and allocation by reflection.
 
-use crate::ir::{Binary, ClassId, Constant, Kind, Leaf, MethodId, Op, Reason, Type, Value};
+use crate::ir::{
+    Access, Binary, ClassId, Constant, Kind, Leaf, MethodId, Op, Order, Place, Reason, SubtypeTest, Type,
+    Value,
+};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser};
 use crate::world::ClassInfo;
@@ -35,8 +38,18 @@ impl Parser<'_, '_> {
                 let extends = self.e.world.extends(sub, class);
                 self.e.int(extends.into())
             }
-            (Some(class), None) if let Some(sub) = self.e.class_behind(other) => {
-                let (test, class) = (self.e.world.class(class).test, self.e.constant(Constant::Class(class)));
+            (class, None) if let Some(sub) = self.e.class_behind(other) => {
+                let (test, class) = match class {
+                    Some(class) => (self.e.world.class(class).test, self.e.constant(Constant::Class(class))),
+                    None => {
+                        let access = Access::new(
+                            Place::Field(self.e.layout.mirrored_class),
+                            Kind::Int,
+                            Order::Immutable,
+                        );
+                        (SubtypeTest::General, self.e.emit(Op::Load(access), Type::Int, &[mirror]))
+                    }
+                };
                 self.e.emit(Op::IsSubtype(test), Type::Int, &[sub, class])
             }
             _ => self.boolean_leaf(Leaf::IsAssignableFrom, &[mirror, other]),
