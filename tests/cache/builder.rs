@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -51,9 +52,13 @@ fn a_builder_gives_way_holds_nothing_of_the_run_and_may_be_killed() {
     run.wait_with_output().unwrap();
 
     let read = |name: &str| fs::read_to_string(builder.join(name)).unwrap();
-    let status = read("stat");
-    let status: Vec<&str> = status.rsplit_once(") ").unwrap().1.split(' ').collect();
-    assert_eq!(status[38], libc::SCHED_IDLE.to_string());
+    let policy = |thread: fs::DirEntry| {
+        let status = fs::read_to_string(thread.path().join("stat")).unwrap();
+        status.rsplit_once(") ").unwrap().1.split(' ').nth(38).unwrap().parse::<i32>().unwrap()
+    };
+    assert!(
+        fs::read_dir(builder.join("task")).unwrap().any(|thread| policy(thread.unwrap()) == libc::SCHED_IDLE)
+    );
     assert!(
         read("limits")
             .lines()
@@ -64,6 +69,10 @@ fn a_builder_gives_way_holds_nothing_of_the_run_and_may_be_killed() {
         ("", Path::new("/"))
     );
     assert!(cache.greet().contains("No builder: one is at work already"));
+    assert!(cache.run("--cache-info").stdout.contains("is being built"));
+    // Neither of these waits for it.
+    cache.train("--enable-preview");
+    assert!(cache.run("--cache-clear").status.success());
 
     signal(&builder, libc::SIGKILL);
     eventually("its lock is free", || cache.greet().contains("Started a builder"));
@@ -79,15 +88,42 @@ fn no_builder_starts_where_there_is_no_room() {
 }
 
 #[test]
-fn the_warm_ups_class_file_is_that_of_its_source() {
+fn a_boot_that_has_an_effect_makes_no_image() {
+    // The JDK warns of this module as it boots.
+    let (cache, options) = (Cache::empty(), "--add-modules jdk.incubator.vector");
+    let run = cache.run(&format!("--train {options} --version"));
+    assert!(
+        run.status.success()
+            && run.stderr.contains("no image can be made")
+            && run.stderr.contains("writeBytes"),
+        "{run:?}"
+    );
+    assert!(cache.files("image").is_empty());
+}
+
+#[test]
+fn training_needs_no_status_of_a_child() {
+    let cache = Cache::empty();
+    let mut tenure = cache.command(&format!("--train {GREET}"));
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe { tenure.pre_exec(|| Ok(_ = libc::signal(libc::SIGCHLD, libc::SIG_IGN))) };
+    assert_eq!(Run::from(tenure.output().unwrap()).stdout, GREETING);
+    assert!(cache.greet().contains(HIT));
+}
+
+#[test]
+fn the_class_files_that_the_builder_runs_are_those_of_their_sources() {
+    ["WarmUp", "Rehearsal"].into_iter().for_each(compare_with_source);
+}
+
+fn compare_with_source(class: &str) {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/jdk/warm-up");
-    let project =
-        Project::with(&[("WarmUp.java", &fs::read_to_string(directory.join("WarmUp.java")).unwrap())]);
-    fs::create_dir(project.path("kept")).unwrap();
-    fs::copy(directory.join("WarmUp.class"), project.path("kept/WarmUp.class")).unwrap();
-    project.javac("--release 17 -g:none WarmUp.java");
+    let [source, compiled] = ["java", "class"].map(|extension| format!("{class}.{extension}"));
+    let project = Project::with(&[(&source, &fs::read_to_string(directory.join(&source)).unwrap())]);
+    fs::copy(directory.join(&compiled), project.path("Kept.class")).unwrap();
+    project.javac(&format!("--release 17 -g:none {source}"));
     // Compilers number constants and lambdas differently, so this compares the texts and the methods' names.
-    let [kept, fresh] = ["kept/WarmUp.class", "WarmUp.class"].map(|file| {
+    let [kept, fresh] = ["Kept.class", &compiled].map(|file| {
         let listing = project.stdout(&format!("-m jdk.jdeps/com.sun.tools.javap.Main -c -p {file}"));
         let name = |line: &str| match line.split_once("// ")?.1 {
             text if text.starts_with("String ") => Some(text.to_owned()),
@@ -95,5 +131,5 @@ fn the_warm_ups_class_file_is_that_of_its_source() {
         };
         listing.lines().filter_map(name).collect::<BTreeSet<_>>()
     });
-    assert!(kept.len() > 100 && kept == fresh, "{:?}", Vec::from_iter(kept.symmetric_difference(&fresh)));
+    assert!(kept.len() > 50 && kept == fresh, "{:?}", Vec::from_iter(kept.symmetric_difference(&fresh)));
 }

@@ -19,6 +19,7 @@ fn is_root() -> bool {
 
 /// Changes a byte in place, and leaves the file's size and time of modification as they were.
 fn flip(path: &Path, offset: u64) {
+    set_mode(path, 0o755);
     let file = OpenOptions::new().read(true).write(true).open(path).unwrap();
     let (time, mut byte) = (file.metadata().unwrap().modified().unwrap(), [0]);
     file.read_exact_at(&mut byte, offset).unwrap();
@@ -42,6 +43,7 @@ fn a_flipped_bit_anywhere_is_a_miss() {
 fn an_image_that_is_cut_short_zeroed_or_missing_is_a_miss_and_is_mended() {
     let cache = Cache::trained();
     let (image, whole) = (cache.image(), fs::read(cache.image()).unwrap());
+    set_mode(&image, 0o644);
     let zeros = vec![0; whole.len()];
     for content in [&whole[..whole.len() - 1], &whole[..1 << 16], &whole[..3], &[], &zeros] {
         fs::write(&image, content).unwrap();
@@ -118,17 +120,21 @@ fn what_others_can_write_is_not_trusted() {
     for (path, usual) in [(cache.directory(), 0o755), (cache.image(), 0o644)] {
         for permission in [0o020, 0o002] {
             set_mode(&path, usual | permission);
-            assert!(cache.greet().contains("is not trusted: others can write it"));
+            assert!(cache.greet_with(NO_BUILDER).contains("is not trusted: its group or others"));
         }
         set_mode(&path, usual);
         // Only root can give a file away.
         if is_root() {
             chown(&path, Some(NOBODY), None).unwrap();
-            assert!(cache.greet().contains("is not trusted: it belongs to another user"));
+            assert!(cache.greet_with(NO_BUILDER).contains("is not trusted: it belongs to another user"));
             chown(&path, Some(0), None).unwrap();
         }
     }
     assert!(cache.greet().contains(HIT));
+
+    set_mode(&cache.image(), 0o666);
+    cache.train("");
+    assert!(cache.greet().contains(HIT), "an image that is not trusted is replaced");
 }
 
 #[test]

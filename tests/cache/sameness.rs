@@ -8,8 +8,8 @@ use std::process::Stdio;
 
 use crate::{Cache, HIT, PROGRAMS, signal};
 
-const OPENED: &str =
-    "--add-opens java.base/java.util.concurrent=ALL-UNNAMED --add-opens java.base/java.io=ALL-UNNAMED";
+const OPENED: &str = "--add-opens java.base/java.util.concurrent=ALL-UNNAMED --add-opens java.base/java.io=ALL-UNNAMED \
+    --add-opens java.base/java.lang.ref=ALL-UNNAMED";
 
 /// Variables and options with which the image for class-path launches must be used.
 const SERVED: &[&str] = &[
@@ -26,14 +26,17 @@ const SERVED: &[&str] = &[
     "-Duser.home=/elsewhere -Duser.name=somebody -Duser.dir=/tmp -Dos.version=1",
     "-Djava.io.tmpdir=.",
     "-Djava.io.tmpdir=/no/such/place",
-    "-Dmine=1 -Dcafé=crème -Djava.awt.headless=true -Djava.net.preferIPv4Stack=true -Dempty",
+    "-Dmine=1 -Dfile=f -Dtest=t -Dsize=1 -Dcafé=crème -Djava.awt.headless=true -Djava.net.preferIPv4Stack=true -Dempty",
     "-cp /no/such/place::x.jar",
     "CLASSPATH=.:/usr",
     "JAVA_TOOL_OPTIONS=-Dtool=1 JDK_JAVA_OPTIONS=-Dlauncher=2",
     "-XX:ActiveProcessorCount=37 OPENED",
-    "-XX:ActiveProcessorCount=1 OPENED -Xmx24m -Xss512k -XX:MaxDirectMemorySize=1m",
+    "-XX:ActiveProcessorCount=1 -Xmx24m -Xss512k -XX:MaxDirectMemorySize=1m",
     "-Xms64m -Xmn8m -XX:-UseTLAB -XX:StringTableSize=100000 -XX:MaxMetaspaceSize=2m",
     "-XX:+VerifyHeap -XX:StressGcEvery=20000",
+    "-Xmx6m",
+    "-Xmx16m -Xmn15m",
+    "-Xmx16m -XX:NewRatio=0",
     "-Xint -Xrs",
     "-Xbatch -XX:-UseIntrinsics",
     "-ea -ea:org.example... -da:java.util...",
@@ -56,7 +59,6 @@ const REFUSED: &[&str] = &[
     "-Dos.name=Plan9 -Dpath.separator=:",
     "-esa",
     "-ea:java.util...",
-    "-Xmx4m",
     "--limit-modules java.management",
     "--module-path nowhere",
     "--add-modules no.such",
@@ -105,12 +107,24 @@ fn unlike_settings_are_seen_as_without_an_image() {
     let cache = Cache::trained();
     let seen: BTreeSet<_> = SERVED.iter().map(|setting| compare(&cache, setting, "Sees a b", true)).collect();
     assert_eq!(seen.len(), SERVED.len(), "the program shows each setting");
-    assert!(seen.iter().any(|seen| seen.contains("processors of maps: 37\nappends: true\n")));
+    assert!(seen.iter().any(|seen| seen.contains("processors of maps: 37\nsoft clock: 0\nappends: true\n")));
+    compare(&cache, "-Djava.security.manager", "Sees", true);
     assert_eq!(cache.files("image").len(), 1);
 }
 
 #[test]
-fn settings_that_change_the_boot_use_no_image_and_build_none() {
+fn the_image_takes_no_room_from_the_program() {
+    let cache = Cache::trained();
+    for heap in ["-Xmx4m", "-Xmx13m"] {
+        let [plain, from_image] = ["--cache-dir=off", ""].map(|option| {
+            cache.run(&format!("{option} {heap} Does fill")).stdout.trim().parse::<u32>().unwrap()
+        });
+        assert!(from_image >= plain && plain > 100, "{heap}: {plain} and {from_image}");
+    }
+}
+
+#[test]
+fn settings_that_change_the_boot_use_no_image() {
     let cache = Cache::trained();
     REFUSED.iter().for_each(|setting| drop(compare(&cache, setting, "Sees", false)));
     assert_eq!((cache.builders(), cache.files("image").len()), (vec![], 1));
@@ -149,19 +163,20 @@ fn references_are_processed_and_the_images_objects_can_be_moved() {
 #[test]
 fn stored_code_is_used_unless_a_new_class_has_made_it_wrong() {
     let run = Cache::trained().run("-XX:+PrintCompilation Does subclass");
-    for line in ["from the boot image", "out of date already", "types 1"] {
+    for line in ["from the boot image", "out of date already"] {
         assert!(run.stdout.contains(line), "no {line} in {run:?}");
     }
 }
 
 #[test]
-fn a_class_that_is_held_ready_is_not_loaded() {
-    let cache = Cache::trained();
-    assert_eq!(cache.run("Does packages").stdout, "false\ntrue\n");
-    let log = cache.run("-verbose:class Does packages").stdout;
-    let (before, after) = log.split_once("\nfalse\n").unwrap();
-    assert!(before.contains("java.lang.Object source: boot image") && !before.contains("java.time"));
-    assert!(after.contains("java.time.temporal.TemporalAccessor source: boot image"), "{after}");
+fn the_classes_that_programs_commonly_need_are_loaded_and_not_initialised() {
+    let log = Cache::trained()
+        .run("-verbose:class --add-exports java.base/jdk.internal.misc=ALL-UNNAMED Does ready")
+        .stdout;
+    assert!(
+        log.contains("java.time.ZoneId source: boot image") && log.contains("\nuninitialised true\n"),
+        "{log}"
+    );
 }
 
 #[test]

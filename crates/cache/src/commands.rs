@@ -20,13 +20,17 @@ pub fn train(command_line: &CommandLine) -> Result<(), Exit> {
     let entry = Entry::of(command_line);
     if let Ok(entry) = &entry
         && ImageFile::open(entry).is_err_and(|miss| miss.can_be_mended())
+        && let Err(reason) = builder::run(entry, command_line).map_err(|reason| reason.to_string())
     {
-        let place = entry.directory.0.display();
-        builder::run(entry, command_line).map_err(|reason| failure(&format_args!("{place}: {reason}")))?;
+        let Some(start) = reason.find(builder::IMPOSSIBLE) else {
+            return Err(failure(&format_args!("{}: {reason}", entry.directory.0.display())));
+        };
+        warn(&reason[start..]);
+        return Ok(());
     }
     match entry.and_then(|entry| ImageFile::open(&entry)?.admit(command_line)) {
         Ok(()) => Ok(()),
-        Err(miss @ (Miss::Unsuited(_) | Miss::SmallHeap)) => {
+        Err(miss @ Miss::Unsuited(_)) => {
             warn(format_args!("this launch cannot use a boot image: {miss}"));
             Ok(())
         }
@@ -40,7 +44,7 @@ pub fn info(command_line: &CommandLine) -> Exit {
         let (size, limit) = (all.iter().map(Files::size).sum(), command_line.flags.max_cache_size as u64);
         let mut text =
             format!("{}: {} of at most {}\n", directory.0.display(), mebibytes(size), mebibytes(limit));
-        all.iter().for_each(|files| describe(files, &mut text));
+        all.iter().for_each(|files| describe(files, directory.is_locked(), &mut text));
         Ok(text)
     })
 }
@@ -48,17 +52,8 @@ pub fn info(command_line: &CommandLine) -> Exit {
 /// Empties the cache.
 pub fn clear(command_line: &CommandLine) -> Exit {
     with_contents(command_line, |directory, all| {
-        let mut size = 0;
-        if !all.is_empty() {
-            // A builder that is at work would put its image back.
-            let lock = directory.open_lock()?;
-            lock.lock()?;
-            size = directory
-                .list()?
-                .iter()
-                .map(|files| Ok((files.size(), files.remove()?).0))
-                .sum::<io::Result<_>>()?;
-        }
+        let size = all.iter().map(Files::size).sum();
+        all.iter().try_for_each(Files::remove)?;
         Ok(format!("Removed {} from {}\n", mebibytes(size), directory.0.display()))
     })
 }
@@ -78,20 +73,24 @@ fn with_contents(
     }
 }
 
-fn describe(files: &Files, text: &mut String) {
-    let image = files.image();
-    let name = image.file_name().unwrap_or_default().display();
-    let age = files.last_use().and_then(|time| time.elapsed().ok()).unwrap_or_default().as_secs();
+fn describe(files: &Files, has_builder: bool, text: &mut String) {
+    let (image, age) = (files.image(), files.age().as_secs());
     let (count, unit) = [(86400, "d"), (3600, "h"), (60, "min")]
         .into_iter()
         .find_map(|(seconds, unit)| (age >= seconds).then_some((age / seconds, unit)))
         .unwrap_or((age, "s"));
-    let _ = writeln!(text, "\n{name}  {}, used {count} {unit} ago", mebibytes(files.size()));
-    let failure = fs::read_to_string(files.failures())
-        .ok()
-        .and_then(|all| Some(format!("Not built: {}", all.lines().last()?)));
-    let key = File::open(&image).ok().map(|file| file::key_of(file).unwrap_or_else(|| "Damaged".into()));
-    for line in key.iter().chain(&failure).flat_map(|lines| lines.lines()).filter(|line| !line.is_empty()) {
+    let failure = fs::read_to_string(files.failures()).unwrap_or_default();
+    let (state, details) = match (File::open(&image), failure.lines().last()) {
+        (Ok(file), _) => {
+            (format!("{}, used", mebibytes(files.size())), file::key_of(file).unwrap_or("Damaged".into()))
+        }
+        (_, Some(builder::UNFINISHED)) if has_builder => ("is being built, since".into(), String::new()),
+        (_, Some(reason)) => ("could not be built".into(), reason.into()),
+        (_, None) => return,
+    };
+    let _ =
+        writeln!(text, "\n{}  {state} {count} {unit} ago", image.file_name().unwrap_or_default().display());
+    for line in details.lines().filter(|line| !line.is_empty()) {
         let _ = writeln!(text, "  {}", line.replace(char::is_control, "?"));
     }
 }

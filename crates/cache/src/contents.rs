@@ -1,11 +1,11 @@
 //! Making the VM that becomes an image.
 
 use std::ffi::OsString;
-use std::fs;
 
 use jdk::image::{MARKED, MARKER, Prepared};
 use options::CommandLine;
-use runtime::{Cx, Method, Services, Vm, exceptions};
+use runtime::image::Usage;
+use runtime::{Method, Services, Vm, exceptions};
 use serde::{Deserialize, Serialize};
 
 use crate::file;
@@ -23,13 +23,14 @@ pub struct Contents {
 }
 
 /// Turns this process, which has no VM yet, into the bytes of the image for a key; or says why it cannot be one.
-pub fn make(key: &Key, services: Services) -> Result<Vec<u8>, String> {
+pub fn make(key: &Key, usage: &Usage, services: Services) -> Result<Vec<u8>, String> {
     runtime::image::begin_preparing();
     let services = Services { natives: &jdk::image::AuditedNatives, ..services };
     let cx = Vm::start(Box::leak(Box::new(command_line(key)?)), services, None)
         .map_err(|error| error.to_string())?;
-    let Prepared { notes, consulted } = jdk::image::prepare(cx)?;
-    let code = add_code_and_classes(cx, key)
+    let Prepared { notes, consulted, expected } = jdk::image::prepare(cx, usage)?;
+    expected.into_iter().for_each(interpreter::image::translate);
+    let code = jit::image::compile_and_cool(cx)
         .map_err(|_| cx.exception().map(exceptions::backtrace::describe).unwrap_or_default())?;
     // SAFETY: the audited natives have started no thread, and nothing else is done with the VM.
     let capture = unsafe { runtime::image::capture(cx) }?;
@@ -47,13 +48,4 @@ fn command_line(key: &Key) -> Result<CommandLine, String> {
     let arguments =
         ["--jdk".into(), key.jdk.home.clone().into()].into_iter().chain(options.map(OsString::from));
     CommandLine::parse(arguments, &|_| None, &mut String::new()).map_err(|exit| exit.stdout + &exit.stderr)
-}
-
-/// The classes that programs commonly load are those that the JDK lists for its own archive, if it has the list.
-fn add_code_and_classes(cx: &mut Cx, key: &Key) -> runtime::Result<jit::image::StoredCode> {
-    let code = jit::image::compile(cx)?;
-    let list = fs::read_to_string(key.jdk.library_directory().join("classlist")).unwrap_or_default();
-    let names =
-        list.lines().filter(|line| !line.starts_with(['#', '@'])).filter_map(|line| line.split(' ').next());
-    runtime::image::hold_ready(cx, names).map(|()| code)
 }

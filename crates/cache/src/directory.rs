@@ -5,17 +5,17 @@
 //! | `KEY.image` | An image. It is only ever replaced by renaming, since running VMs have it mapped |
 //! | `KEY.seal` | Its seal, whose time is that of the image's last use |
 //! | `KEY.failed` | A line for each attempt to build it that has not succeeded |
-//! | `KEY.partial` | An image that is being written |
-//! | `builder.lock` | Nothing. Whoever adds or removes images has it locked |
+//! | `RANDOM.partial` | An image that is being written |
+//! | `builder.lock` | Nothing. A builder in the background has it locked. Nobody waits for it |
 //!
 //! Files with other names are somebody else's, and are neither counted nor removed.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use options::{CachePlace, CommandLine};
 use os::identity::user_id;
@@ -25,6 +25,7 @@ use crate::key::Key;
 
 const ROOT: u32 = 0;
 const EXTENSIONS: [&str; 4] = ["image", "seal", "failed", "partial"];
+const LOCK: &str = "builder.lock";
 const NAME_DIGITS: usize = 16;
 
 /// A directory that is trusted, or does not exist yet.
@@ -66,7 +67,18 @@ impl Directory {
         }
         DirBuilder::new().recursive(true).mode(0o755).create(&self.0)?;
         check_trust(&self.0, &self.0.metadata()?).map_err(io::Error::other)?;
-        writing().open(self.0.join("builder.lock"))
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).mode(0o644).custom_flags(libc::O_NOFOLLOW).open(self.0.join(LOCK))
+    }
+
+    /// Whether a builder is at work in the background.
+    pub fn is_locked(&self) -> bool {
+        File::open(self.0.join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    /// A name for a file that is being written, which no other builder has.
+    pub fn partial(&self) -> PathBuf {
+        self.0.join(format!("{:0NAME_DIGITS$x}.partial", RandomState::new().hash_one(())))
     }
 
     /// The keys that have files, the most recently used first.
@@ -89,13 +101,15 @@ impl Directory {
         Ok(all)
     }
 
-    /// Removes what was used least recently, until at most `limit` bytes are left. The caller has the lock.
+    /// Removes what was used least recently, until at most `limit` bytes are left, and what builders that were
+    /// killed have left.
     pub fn shrink_to(&self, limit: u64) -> io::Result<()> {
         let mut kept = 0;
         for files in self.list()? {
-            remove_if_present(&files.partial())?;
-            kept += files.size();
-            if kept > limit {
+            let is_abandoned =
+                files.0.with_extension("partial").exists() && files.age() > crate::builder::LIFETIME;
+            kept += if is_abandoned { 0 } else { files.size() };
+            if is_abandoned || kept > limit {
                 files.remove()?;
             }
         }
@@ -128,10 +142,6 @@ impl Files {
         self.0.with_extension("failed")
     }
 
-    pub fn partial(&self) -> PathBuf {
-        self.0.with_extension("partial")
-    }
-
     fn existing(&self) -> impl Iterator<Item = Metadata> {
         EXTENSIONS
             .into_iter()
@@ -142,7 +152,12 @@ impl Files {
         self.existing().map(|file| file.len()).sum()
     }
 
-    pub fn last_use(&self) -> Option<SystemTime> {
+    /// The time since the last use.
+    pub fn age(&self) -> Duration {
+        self.last_use().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+    }
+
+    fn last_use(&self) -> Option<SystemTime> {
         self.existing().filter_map(|file| file.modified().ok()).max()
     }
 
@@ -156,11 +171,10 @@ pub fn remove_if_present(path: &Path) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Opens a file for writing. A new one can be written by its owner alone, whatever the umask.
-pub fn writing() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).mode(0o644);
-    options
+/// Makes an empty file in place of any other. Only its owner can write it, whatever the umask.
+pub fn create(path: &Path, mode: u32) -> io::Result<File> {
+    remove_if_present(path)?;
+    OpenOptions::new().write(true).create_new(true).mode(mode & !0o022).open(path)
 }
 
 /// The cache holds code, so whoever can write it can act as the user.
@@ -168,7 +182,7 @@ pub fn check_trust(path: &Path, metadata: &Metadata) -> Result<(), Miss> {
     if ![ROOT, user_id()].contains(&metadata.uid()) {
         Err(Miss::Untrusted(path.into(), "it belongs to another user"))
     } else if metadata.mode() & 0o022 != 0 {
-        Err(Miss::Untrusted(path.into(), "others can write it"))
+        Err(Miss::Untrusted(path.into(), "its group or others can write it, which `chmod go-w` ends"))
     } else {
         Ok(())
     }

@@ -137,12 +137,12 @@ impl ImageFile {
 
     /// Refuses a run that the key does not rule out, but that the image cannot serve.
     pub fn admit(&self, command_line: &CommandLine) -> Result<(), Miss> {
-        let (Preface { consulted, heap_size, .. }, _) = self.preface();
+        let (Preface { consulted, .. }, _) = self.preface();
         let is_consulted = |name: &&str| consulted.as_chunks().0.contains(&fingerprint(name));
-        if let Some(name) = key::other_properties(command_line).find(is_consulted) {
-            return Err(Miss::Unsuited(format!("the property {name}")));
+        match key::other_properties(command_line).find(is_consulted) {
+            Some(name) => Err(Miss::Unsuited(format!("the property {name}"))),
+            None => Ok(()),
         }
-        if runtime::image::fits(&command_line.flags, heap_size) { Ok(()) } else { Err(Miss::SmallHeap) }
     }
 
     /// All that a run needs, if it is [admitted](Self::admit).

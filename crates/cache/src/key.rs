@@ -5,8 +5,8 @@
 
 use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
-use jdk::image::{MODULE_ADJUSTMENTS, RENEWED};
 use options::{CommandLine, Jdk};
 
 use crate::Miss;
@@ -36,6 +36,10 @@ pub struct Key {
 
 impl Key {
     pub fn of(command_line: &CommandLine) -> Result<Self, Miss> {
+        Self::on(&os::cpu::features(), command_line)
+    }
+
+    fn on(processor: &[u64], command_line: &CommandLine) -> Result<Self, Miss> {
         if let Some(option) = unsuited_option(command_line) {
             return Err(Miss::Unsuited(option.into()));
         }
@@ -43,20 +47,22 @@ impl Key {
         let mut options = Vec::from_iter(command_line.enable_preview.then(|| "--enable-preview".to_owned()));
         for (name, value) in command_line.properties.iter() {
             let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
-            let is_suited = match keyed_option(&name) {
-                Some(option) => {
+            let is_suited = match Role::of(&name) {
+                Role::Keyed(option) => {
                     options.push(format!("{option}{text}"));
                     if name == LAUNCHER_MODE { text == "source" } else { names_jdk_modules(&text, jdk) }
                 }
-                None if name == "java.home" => value == jdk.home,
-                None if name == "sun.boot.library.path" => value == jdk.library_directory(),
-                None => !name.starts_with("jdk.module.") || is_adjustment(&name),
+                Role::Place(place) => value == place(jdk),
+                Role::ModuleOption => false,
+                Role::Renewed | Role::Other => true,
             };
             if !is_suited {
-                return Err(Miss::Unsuited(format!("the property {name}")));
+                let kind =
+                    if name.starts_with("jdk.module.") { "the module option behind" } else { "the property" };
+                return Err(Miss::Unsuited(format!("{kind} {name}")));
             }
         }
-        Ok(Self { jdk: jdk.clone(), options, platform: platform(jdk, &os::cpu::features())? })
+        Ok(Self { jdk: jdk.clone(), options, platform: platform(jdk, processor)? })
     }
 
     /// The whole key, which an image holds.
@@ -66,10 +72,35 @@ impl Key {
     }
 }
 
-fn keyed_option(property: &str) -> Option<&'static str> {
-    let stem = property.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let is_it = |name: &str| name == if name.ends_with('.') { stem } else { property };
-    KEYED.into_iter().find_map(|(name, option)| is_it(name).then_some(option))
+/// What a property means for an image.
+enum Role {
+    /// It is part of the key, and this option sets it.
+    Keyed(&'static str),
+    /// It must name this part of the JDK.
+    Place(fn(&Jdk) -> PathBuf),
+    /// Each run applies it anew.
+    Renewed,
+    /// It changes the module graph.
+    ModuleOption,
+    /// Only the image knows whether the boot reads it.
+    Other,
+}
+
+impl Role {
+    fn of(property: &str) -> Self {
+        let stem = property.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let is_it = |name: &str| name == if name.ends_with('.') { stem } else { property };
+        match property {
+            _ if let Some((_, option)) = KEYED.into_iter().find(|(name, _)| is_it(name)) => {
+                Self::Keyed(option)
+            }
+            "java.home" => Self::Place(|jdk| jdk.home.clone()),
+            "sun.boot.library.path" => Self::Place(Jdk::library_directory),
+            _ if jdk::image::is_renewed(property) => Self::Renewed,
+            _ if property.starts_with("jdk.module.") => Self::ModuleOption,
+            _ => Self::Other,
+        }
+    }
 }
 
 fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
@@ -100,19 +131,11 @@ fn names_jdk_modules(list: &str, jdk: &Jdk) -> bool {
             .is_ok_and(|image| modules.all(|module| image.locate(module, b"module-info.class").is_some()))
 }
 
-fn is_adjustment(property: &str) -> bool {
-    MODULE_ADJUSTMENTS.iter().any(|start| property.starts_with(start))
-}
-
-/// The properties that a run sets, and that an image neither renews nor has in its key.
+/// The properties that a run sets, and that rule an image out if its boot has read them.
 pub fn other_properties(command_line: &CommandLine) -> impl Iterator<Item = &str> {
-    let is_known = |name: &str| {
-        matches!(name, "java.home" | "sun.boot.library.path" | LAUNCHER_MODE)
-            || name.starts_with("jdk.module.")
-            || RENEWED.split_whitespace().any(|renewed| renewed == name)
-    };
     // The JDK reads no property whose name is not text.
-    command_line.properties.iter().filter_map(|(name, _)| name.to_str()).filter(move |name| !is_known(name))
+    let names = command_line.properties.iter().filter_map(|(name, _)| name.to_str());
+    names.filter(|name| matches!(Role::of(name), Role::Other))
 }
 
 /// It uses only what a copy keeps, so that a cache can be a layer of a container's image.
@@ -123,7 +146,8 @@ fn platform(jdk: &Jdk, processor: &[u64]) -> Result<String, Miss> {
     let mut text = String::from("build ");
     build.iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
     Ok(format!(
-        "{text}, processor {processor:x?}, modules of {} bytes from {}",
+        "{text}, processor {processor:x?}, pages of {}, modules of {} bytes from {}",
+        os::machine::page_size(),
         modules.len(),
         modules.mtime()
     ))
@@ -134,15 +158,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn another_processor_is_another_platform() {
+    fn another_processor_has_another_key() {
         let home = tempfile::tempdir().unwrap();
-        let jdk = Jdk { home: home.path().into(), release: 25, version: "25".into() };
-        std::fs::create_dir(jdk.library_directory()).unwrap();
-        std::fs::write(jdk.module_image(), "classes").unwrap();
-        let mut features = os::cpu::features();
-        let own = platform(&jdk, &features).unwrap();
-        assert_eq!(platform(&jdk, &os::cpu::features()).unwrap(), own);
+        std::fs::create_dir(home.path().join("lib")).unwrap();
+        for (file, text) in [("lib/modules", "classes"), ("release", "JAVA_VERSION=25")] {
+            std::fs::write(home.path().join(file), text).unwrap();
+        }
+        let arguments = ["--jdk".into(), home.path().into(), "Main".into()];
+        let command_line = CommandLine::parse(arguments, &|_| None, &mut String::new()).unwrap();
+        let (own, mut features) = (Key::of(&command_line).unwrap().text(), os::cpu::features());
+        assert_eq!(Key::on(&features, &command_line).unwrap().text(), own);
         features[0] ^= 1;
-        assert_ne!(platform(&jdk, &features).unwrap(), own);
+        assert_ne!(Key::on(&features, &command_line).unwrap().text(), own);
     }
 }

@@ -9,7 +9,7 @@
 //! | `key` | Which image a launch needs, and which launches none can serve |
 //! | `directory` | The files: trust, the lock, failed attempts and the size bound |
 //! | `file`, `seal` | The format of an image, and knowing that it is whole without reading it |
-//! | `builder`, `contents` | The process that makes an image, and what it puts in |
+//! | `builder`, `contents`, `rehearsal` | The process that makes an image, and what it puts in |
 //! | `commands` | `--train`, `--cache-info` and `--cache-clear` |
 
 pub mod builder;
@@ -18,6 +18,7 @@ mod contents;
 mod directory;
 mod file;
 mod key;
+mod rehearsal;
 mod seal;
 
 use std::io;
@@ -42,8 +43,6 @@ enum Miss {
     Untrusted(PathBuf, &'static str),
     #[error("{0} changes how the JDK boots")]
     Unsuited(String),
-    #[error("the heap is too small to spare room for one")]
-    SmallHeap,
     #[error("there is none yet for this JDK and these modules")]
     Absent,
     #[error("the one in the cache is damaged")]
@@ -89,8 +88,8 @@ pub fn start_vm(
 }
 
 impl Miss {
-    /// Whether a new image would help.
+    /// Whether a new image would help, where the directory is trusted.
     fn can_be_mended(&self) -> bool {
-        matches!(self, Self::Absent | Self::Damaged)
+        !matches!(self, Self::Unsuited(_))
     }
 }

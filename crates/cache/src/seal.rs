@@ -12,7 +12,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::directory::{check_trust, writing};
+use crate::directory::{check_trust, create};
 
 const SECONDS_TO_RECHECK: u64 = 24 * 60 * 60;
 
@@ -64,5 +64,5 @@ pub fn time_to_settle(image: &Metadata) -> Duration {
 /// Records that the image has been checked. Where that cannot be written, the next run checks it too.
 pub fn affix(path: &Path, image: &Metadata) {
     let seal = seal_of(image, os::clock::since_epoch().as_secs());
-    let _ = writing().open(path).and_then(|mut file| file.write_all(bytemuck::bytes_of(&seal)));
+    let _ = create(path, 0o644).and_then(|mut file| file.write_all(bytemuck::bytes_of(&seal)));
 }

@@ -202,7 +202,7 @@ impl Heap {
 
     /// An unused soft reference lasts for a time in proportion to the memory that was last free.
     fn discovery(&self, collector: &Collector, clear_soft: bool, host: &mut impl Host) -> Discovery {
-        let free_mib = (self.config.max_size - collector.used_after_last) / MIB;
+        let free_mib = (self.config.total_size() - collector.used_after_last) / MIB;
         let lifetime = self.config.soft_reference_ms_per_mib.saturating_mul(free_mib as u64);
         let deadline =
             if clear_soft { i64::MAX } else { host.soft_reference_clock().saturating_sub_unsigned(lifetime) };

@@ -1,5 +1,7 @@
 //! The heap's settings.
 
+use crate::spaces::GRANULE;
+
 /// The heap's settings. Sizes are in bytes; each field names the flag that sets it.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -7,6 +9,9 @@ pub struct Config {
     pub max_size: usize,
     /// `-Xms`: the heap starts with, and never shrinks below, this capacity. With 0 it starts small.
     pub initial_size: usize,
+    /// The bytes of a boot image's objects. They come on top of both sizes, and [`usage`](crate::Heap::usage) leaves
+    /// them out.
+    pub image_size: usize,
     /// `NewSize`, `-Xmn`: the least capacity of the young generation.
     pub young_size: Option<usize>,
     /// `MaxNewSize`, `-Xmn`: the limit of the young generation, in place of `new_ratio`.
@@ -35,12 +40,20 @@ pub struct Config {
     pub verify: bool,
 }
 
+impl Config {
+    /// The limit of all objects.
+    pub(crate) fn total_size(&self) -> usize {
+        (self.max_size + self.image_size.next_multiple_of(GRANULE)).min(os::layout::HEAP.len())
+    }
+}
+
 impl Default for Config {
     /// HotSpot's defaults, with a limit of 128 MiB.
     fn default() -> Self {
         Self {
             max_size: 128 * os::MIB,
             initial_size: 0,
+            image_size: 0,
             young_size: None,
             max_young_size: None,
             new_ratio: 2,

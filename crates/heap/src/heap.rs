@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use crate::collect::Collector;
 use crate::space::walk;
 use crate::spaces::{GRANULE, Spaces};
-use crate::{Collection, Config, Extent, ObjectRef, ReferenceLayout, Statistics, Survivors, Usage};
+use crate::{
+    Collection, Config, Extent, ObjectRef, ReferenceLayout, SpaceUsage, Statistics, Survivors, Usage,
+};
 
 const SMALLEST_HEAP: usize = 2 * MIB;
 
@@ -52,7 +54,7 @@ impl Heap {
             return Err(HeapError::InitialAboveMaximum);
         }
         config.max_size = config.max_size.next_multiple_of(GRANULE);
-        let spaces = Spaces::reserve(config.max_size)?;
+        let spaces = Spaces::reserve(config.total_size())?;
         let collector = Mutex::new(Collector::new(&config, &spaces)?);
         Ok(Self {
             max_memory: config.max_size - spaces.survivor().usage().max,
@@ -88,7 +90,14 @@ impl Heap {
     /// The size of each space.
     pub fn usage(&self) -> Usage {
         let spaces = &self.spaces;
-        Usage { eden: spaces.eden.usage(), survivor: spaces.survivor().usage(), old: spaces.old.usage() }
+        let (SpaceUsage { used, committed, max }, image) =
+            (spaces.old.usage(), self.config.total_size() - self.config.max_size);
+        let [used, committed, max] = [used, committed, max].map(|bytes| bytes.saturating_sub(image));
+        Usage {
+            eden: spaces.eden.usage(),
+            survivor: spaces.survivor().usage(),
+            old: SpaceUsage { used, committed, max },
+        }
     }
 
     /// The addresses of Eden, the occupied survivor, the spare survivor and old.

@@ -1,7 +1,8 @@
 //! The heap's part of a boot image: the objects that a full collection has left at the bottom of old.
 //!
 //! In the process that maps them they are old objects like any others. They stay shared with other processes
-//! until the program writes to them or a full collection moves them.
+//! until the program writes to them or a full collection moves them. Old has their size
+//! [added](crate::Config::image_size) to its limit, so that a program has as much room as without an image.
 
 use std::fs::File;
 
@@ -39,7 +40,7 @@ impl Heap {
         let (spaces, old) = (&self.spaces, &self.spaces.old);
         assert_eq!(spaces.used(), 0);
         spaces.resize(old, size.max(old.committed().len()))?;
-        let objects = old.claim(size, size).expect("the image is a small part of the heap");
+        let objects = old.claim(size, size).expect("old has room for the image");
         spaces.overlay(objects.start..objects.end.next_multiple_of(GRANULE), file, offset)?;
         for (card, &start) in objects.clone().step_by(CARD_SIZE).zip(starts) {
             spaces.starts.set(card, ObjectRef::from_bits(start).expect("old has no gaps"));

@@ -6,6 +6,11 @@ use runtime::metaspace::MethodKind;
 use crate::code::Execution;
 use crate::profile::PROFILED;
 
+/// Translates a method with bytecode ahead of its first call.
+pub fn translate(method: Method) {
+    Execution::of(method);
+}
+
 /// Makes a method cold again. With `report_after`, its first report comes after that many calls.
 pub fn restart_counting(method: Method, report_after: Option<u32>) {
     let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method)).flatten();

@@ -96,6 +96,8 @@ pub enum Op {
     InvokeObjectConstructor,
     /// Likewise for a call that may take an appendix, for which the slot after the arguments is free.
     InvokeLinked,
+    /// Likewise for `invokedynamic`.
+    InvokeDynamic,
 
     /// `a =` an instance of the class at link slot `c`.
     New,

@@ -37,7 +37,7 @@ import java.util.stream.Stream;
  *
  * <p>It must not make the library read a property that programs set for themselves before they need it, such as
  * those of logging, of the network and of the locale providers. It is one class, so it has no nested ones.
- * After a change: {@code javac --release 17 -g:none WarmUp.java}, with JDK 17.
+ * After a change: {@code javac --release 17 -g:none *.java}, with JDK 17.
  */
 record WarmUp(String label, int quantity, long serial, double weight, boolean flagged) {
     static void run() throws Exception {

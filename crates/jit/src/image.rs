@@ -51,7 +51,7 @@ fn job_for(method: Method) -> Job {
 }
 
 /// Compiles the hot methods of a VM that is about to be captured, and has all methods count their calls afresh.
-pub fn compile(cx: &mut Cx) -> Result<StoredCode> {
+pub fn compile_and_cool(cx: &mut Cx) -> Result<StoredCode> {
     let (mut backend, mut table) = (compiler::new_backend(), Vec::new());
     let classes = runtime::loading::loaded_classes(cx);
     let methods = || classes.iter().flat_map(|class| class.methods.pointers());

@@ -38,7 +38,8 @@ or 25. It takes the options of `java`.
   @<file>                   read more arguments from a file
 
   --cache-dir <directory>   the cache that makes starts fast, or `off`;
-                            else TENURE_CACHE, else ~/.cache/tenure
+                            else TENURE_CACHE, else `tenure` under
+                            XDG_CACHE_HOME or ~/.cache
   --train                   fill the cache now, not in the background
   --cache-info, --cache-clear
                             list the cache, or empty it

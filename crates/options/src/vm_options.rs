@@ -132,6 +132,9 @@ impl Reader<'_> {
             return Ok(());
         }
         if let Some(path) = option.after("--cache-dir=") {
+            if path.is_empty() {
+                return Err(Exit::launcher("--cache-dir requires a directory"));
+            }
             self.line.cache = CachePlace::named(path);
             return Ok(());
         }

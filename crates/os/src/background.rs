@@ -1,7 +1,8 @@
 //! Processes that work on behind a user's command without being felt.
 
+use std::io::Read;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -21,12 +22,26 @@ pub fn start(command: &mut Command) -> io::Result<()> {
         _ => unsafe { libc::_exit(0) },
     };
     // SAFETY: as above.
-    unsafe { command.pre_exec(detach) }.spawn()?.wait().map(drop)
+    reap(unsafe { command.pre_exec(detach) }.spawn()?);
+    Ok(())
 }
 
-/// Makes the calling process, which has one thread and has opened nothing, give way to all others for
-/// processors, disks and memory, and end after `cpu_time` or `lifetime`. What the system refuses stays as it was.
-pub fn give_way(cpu_time: Duration, lifetime: Duration) {
+/// Runs a command to its end, and gives what it has written to standard error.
+pub fn errors_of(command: &mut Command) -> io::Result<Vec<u8>> {
+    let (mut child, mut errors) = (command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?, Vec::new());
+    child.stderr.take().expect("it is piped").read_to_end(&mut errors)?;
+    reap(child);
+    Ok(errors)
+}
+
+/// A process that was started with `SIGCHLD` ignored gets no status, so nothing may depend on one.
+fn reap(mut child: Child) {
+    let _ = child.wait();
+}
+
+/// Makes the calling process, which has opened nothing, close what it has inherited, and end after `cpu_time` or
+/// `lifetime`.
+pub fn confine(cpu_time: Duration, lifetime: Duration) {
     let inherited = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     let inherited: Vec<i32> =
         inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
@@ -41,6 +56,14 @@ pub fn give_way(cpu_time: Duration, lifetime: Duration) {
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
         libc::alarm(lifetime.as_secs() as u32);
+    }
+}
+
+/// Makes the calling thread, and what it starts, give way to all others for processors, disks and memory. What the
+/// system refuses stays as it was.
+pub fn give_way() {
+    // SAFETY: the calls only read their arguments.
+    unsafe {
         libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
         libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_IDLE);
     }

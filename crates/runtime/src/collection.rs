@@ -157,7 +157,8 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     if outcome.kind == Collection::Full {
         unloading::unload_dead_classes(cx, world);
     }
-    if let Some(class) = SOFT_REFERENCE_CLASS.loaded() {
+    // In a boot image the clock is at zero, where each run starts it.
+    if let Some(class) = SOFT_REFERENCE_CLASS.loaded().filter(|_| !crate::image::is_being_prepared()) {
         let now = vm.uptime().as_millis() as i64;
         SOFT_REFERENCE_CLOCK.store(now, Relaxed);
         class.mirror(cx).set(&CLOCK, now);

@@ -27,7 +27,7 @@ fn share(flags: &Flags, percentage: f64) -> usize {
     ((memory as f64 * percentage / 100.0) as usize).min(os::layout::HEAP.len())
 }
 
-pub(crate) fn max_heap_size(flags: &Flags) -> usize {
+fn max_heap_size(flags: &Flags) -> usize {
     if flags.max_heap_size != 0 {
         return flags.max_heap_size;
     }
@@ -52,6 +52,7 @@ pub(crate) fn heap_config(flags: &Flags) -> heap::Config {
     heap::Config {
         max_size,
         initial_size: initial_heap_size(flags, max_size),
+        image_size: 0,
         young_size: given(flags.new_size),
         max_young_size: given(flags.max_new_size),
         new_ratio: flags.new_ratio,

@@ -104,7 +104,10 @@ impl Vm {
             start_time: SystemTime::now(),
             started: Instant::now(),
             log: Log::open(command_line)?,
-            heap: Heap::new(ergonomics::heap_config(flags))?,
+            heap: Heap::new(heap::Config {
+                image_size: image.as_ref().map_or(0, Snapshot::heap_size),
+                ..ergonomics::heap_config(flags)
+            })?,
             metaspace: Metaspace::new()?,
             boot_source: BootSource::open(command_line)?,
             engine,

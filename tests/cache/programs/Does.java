@@ -23,10 +23,22 @@ public class Does {
                 System.out.println(Math.random() + " " + ThreadLocalRandom.current().nextLong());
             }
             case "collect" -> collect();
+            case "fill" -> {
+                List<byte[]> kept = new ArrayList<>(10_000);
+                try {
+                    while (true) kept.add(new byte[16 << 10]);
+                } catch (OutOfMemoryError e) {
+                    int count = kept.size();
+                    kept.clear();
+                    System.out.println(count);
+                }
+            }
             case "subclass" -> subclass();
-            case "packages" -> {
-                System.out.println(Package.getPackages().length > 0 && hasTime());
-                System.out.println(java.time.DayOfWeek.MONDAY != null && hasTime());
+            case "ready" -> {
+                Class<?> type = Class.forName("jdk.internal.misc.Unsafe");
+                var ask = type.getMethod("shouldBeInitialized", Class.class);
+                Object unsafe = type.getMethod("getUnsafe").invoke(null);
+                System.out.println("uninitialised " + ask.invoke(unsafe, java.time.ZoneId.class));
             }
             case "wait" -> {
                 Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
@@ -35,10 +47,6 @@ public class Does {
             }
             default -> throw new IllegalArgumentException(args[0]);
         }
-    }
-
-    static boolean hasTime() {
-        return List.of(Package.getPackages()).stream().anyMatch(p -> p.getName().equals("java.time"));
     }
 
     /** Needs the threads that serve the collector, and makes a full collection move the image's objects. */
@@ -80,6 +88,5 @@ public class Does {
         };
         Set<MethodType> types = new HashSet<>();
         for (int i = 0; i < 300; i++) types.add(MethodType.methodType(int.class, Pair.class));
-        System.out.println("types " + types.size());
     }
 }

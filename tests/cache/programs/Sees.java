@@ -2,6 +2,7 @@ import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.SoftReference;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
@@ -49,6 +50,7 @@ public class Sees {
         show("zone", () -> TimeZone.getDefault().getID());
         show("processors", () -> List.of(Runtime.getRuntime().availableProcessors()));
         show("processors of maps", () -> field(ConcurrentHashMap.class, "NCPU", null));
+        show("soft clock", () -> field(SoftReference.class, "clock", null));
         show("appends", () -> field(FileDescriptor.class, "append", FileDescriptor.out));
         show("heap", () -> Runtime.getRuntime().maxMemory());
         show("direct memory", () -> ByteBuffer.allocateDirect(3 << 20).capacity());

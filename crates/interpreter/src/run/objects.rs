@@ -63,7 +63,7 @@ impl Machine<'_> {
         let mut entry = self.entry();
         let initializes = access == FieldAccess::Put && self.instruction().x & IN_CONSTRUCTOR != 0;
         if !(entry.allows(access) || initializes && entry.allows_put_in_constructor()) {
-            self.slowly(slow::resolve_field)?;
+            self.slowly(|cx, frame| slow::resolve_field(cx, frame, access))?;
             entry = self.entry();
         }
         let holder = match access {

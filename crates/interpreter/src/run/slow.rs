@@ -1,17 +1,19 @@
 //! The paths that are too rare or too large for the dispatch loop.
 //!
-//! Each works on the instruction at the frame's saved program counter, and decodes its bytecode again for what the
-//! register form leaves out. A reference in a result is good until the next safepoint.
+//! Each works on the instruction at the frame's saved program counter, and decodes its bytecode again only
+//! to resolve a pool entry, since the class file is otherwise seldom in memory. A reference in a result is good until the next safepoint.
 
-use classfile::bytecode::{Instruction as Bytecode, InvokeKind};
-use runtime::linking::{self, CallKind, Callee, FieldAccess};
+use std::sync::atomic::AtomicU64;
+
+use classfile::bytecode::Instruction as Bytecode;
+use runtime::linking::{self, CallKind, Callee, FieldAccess, PoolEntry};
 use runtime::observation::{self, Scope};
 use runtime::{Class, Cx, Raw, Result, Slot, exceptions};
 use smallvec::SmallVec;
 
 use super::machine::record_type;
 use crate::frame::{Frame, Phase};
-use crate::instruction::{Instruction, SHUFFLES};
+use crate::instruction::{Instruction, Op, SHUFFLES};
 
 /// A path that does all of an instruction's work, and gives its result.
 pub type Producer = fn(&mut Cx, Frame) -> Result<Slot>;
@@ -54,15 +56,23 @@ pub fn shuffle(frame: Frame, instruction: &Instruction) {
 
 #[cold]
 #[inline(never)]
-pub fn resolve_field(cx: &mut Cx, frame: Frame) -> Result<()> {
-    let (index, access) = match frame.bytecode() {
-        Bytecode::GetField(index) => (index, FieldAccess::Get),
-        Bytecode::PutField(index) => (index, FieldAccess::Put),
-        Bytecode::GetStatic(index) => (index, FieldAccess::GetStatic),
-        Bytecode::PutStatic(index) => (index, FieldAccess::PutStatic),
-        other => unreachable!("{other:?} names no field"),
-    };
-    cx.scope(|cx| linking::resolve_field(cx, frame.method(), index, access)).map(drop)
+pub fn resolve_field(cx: &mut Cx, frame: Frame, access: FieldAccess) -> Result<()> {
+    use Bytecode::{GetField, GetStatic, PutField, PutStatic};
+    cx.scope(|cx| {
+        if PoolEntry::load(pool_cell(frame)).field().is_none() {
+            let (GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index)) = frame.bytecode()
+            else {
+                unreachable!("the instruction names a field")
+            };
+            linking::resolve_field(cx, frame.method().holder, index)?;
+        }
+        linking::use_field(cx, frame.method(), pool_cell(frame), access)
+    })
+}
+
+/// The pool entry of an instruction that has one.
+fn pool_cell(frame: Frame) -> &'static AtomicU64 {
+    &frame.method().holder.pool.get()[usize::from(frame.instruction().c)]
 }
 
 #[cold]
@@ -87,8 +97,18 @@ pub fn allocate(cx: &mut Cx, frame: Frame) -> Result<Slot> {
     let holder = frame.method().holder;
     // SAFETY: an instruction that makes an array has a length for each dimension there.
     let length = |dimension: u8| unsafe { *frame.slot(frame.instruction().b + u16::from(dimension)) } as i32;
+    let instruction = frame.instruction();
+    let resolved = || PoolEntry::load(pool_cell(frame)).class();
     cx.scope(|cx| {
-        let object = match frame.bytecode() {
+        // Most often the TLAB is full, or the class is not initialised.
+        let known = match instruction.op {
+            Op::New => resolved().map(|class| cx.instantiate(class)),
+            Op::NewPrimitiveArray => {
+                Some(cx.new_array(Class::primitive_array(instruction.basic_type()), length(0)))
+            }
+            _ => None,
+        };
+        let object = known.unwrap_or_else(|| match frame.bytecode() {
             Bytecode::New(index) => holder.resolve_class(cx, index).and_then(|class| cx.instantiate(class)),
             Bytecode::NewArray(element) => cx.new_array(Class::primitive_array(element), length(0)),
             Bytecode::NewReferenceArray(index) => {
@@ -100,7 +120,7 @@ pub fn allocate(cx: &mut Cx, frame: Frame) -> Result<Slot> {
                 holder.resolve_class(cx, index).and_then(|class| cx.new_multi_array(class, &lengths))
             }
             other => unreachable!("{other:?} allocates nothing"),
-        }?;
+        })?;
         Ok(cx.get(object).bits().into())
     })
 }
@@ -154,27 +174,34 @@ fn prepare_call(cx: &mut Cx, frame: Frame) -> Result<runtime::Method> {
 }
 
 fn link_call(cx: &mut Cx, frame: Frame) -> Result<(CallKind, Callee)> {
-    let caller = frame.method();
-    match frame.bytecode() {
-        Bytecode::Invoke(kind, index) => {
-            let kind = match kind {
-                InvokeKind::Virtual => CallKind::Virtual,
-                InvokeKind::Special => CallKind::Special,
-                InvokeKind::Static => CallKind::Static,
-                InvokeKind::Interface => CallKind::Interface,
-            };
-            let linked = caller.holder.pool_entry(index).callee(kind);
-            Ok((
-                kind,
-                linked.map_or_else(|| cx.scope(|cx| linking::resolve_call(cx, caller, index, kind)), Ok)?,
-            ))
-        }
-        Bytecode::InvokeDynamic(index) => {
-            let bci = frame.bci();
-            let linked = linking::linked_call_site(caller, bci, caller.holder.pool_entry(index));
-            let resolve = || cx.scope(|cx| linking::resolve_call_site(cx, caller, bci, index));
-            Ok((CallKind::Static, linked.map_or_else(resolve, Ok)?))
-        }
-        other => unreachable!("{other:?} is no call"),
-    }
+    let (caller, cell) = (frame.method(), pool_cell(frame));
+    let kind = match frame.instruction().op {
+        Op::InvokeDynamic => return link_call_site(cx, frame).map(|callee| (CallKind::Static, callee)),
+        Op::InvokeStatic => CallKind::Static,
+        Op::InvokeSpecial | Op::InvokeObjectConstructor => CallKind::Special,
+        Op::InvokeInterface => CallKind::Interface,
+        _ => CallKind::Virtual,
+    };
+    let resolve = |cx: &mut Cx| {
+        let Bytecode::Invoke(_, index) = frame.bytecode() else { unreachable!("the instruction is a call") };
+        linking::resolve_call(cx, caller, index, kind)
+    };
+    let callee = match PoolEntry::load(cell).callee(kind) {
+        Some(callee) => callee,
+        None if kind != CallKind::Static => cx.scope(resolve)?,
+        None => cx.scope(|cx| match linking::use_static(cx, cell)? {
+            Some(callee) => Ok(callee),
+            None => resolve(cx).and_then(|callee| Ok(linking::use_static(cx, cell)?.unwrap_or(callee))),
+        })?,
+    };
+    Ok((kind, callee))
+}
+
+fn link_call_site(cx: &mut Cx, frame: Frame) -> Result<Callee> {
+    let (caller, bci) = (frame.method(), frame.bci());
+    let resolve = || {
+        let Bytecode::InvokeDynamic(index) = frame.bytecode() else { unreachable!("the call is dynamic") };
+        cx.scope(|cx| linking::resolve_call_site(cx, caller, bci, index))
+    };
+    linking::linked_call_site(caller, bci, PoolEntry::load(pool_cell(frame))).map_or_else(resolve, Ok)
 }

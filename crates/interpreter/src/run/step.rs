@@ -174,7 +174,7 @@ impl Machine<'_> {
             Op::InvokeVirtual => self.invoke(CallKind::Virtual),
             Op::InvokeInterface => self.invoke(CallKind::Interface),
             Op::InvokeObjectConstructor => self.invoke_object_constructor(),
-            Op::InvokeLinked => self.invoke_slowly(),
+            Op::InvokeLinked | Op::InvokeDynamic => self.invoke_slowly(),
 
             Op::New => self.new_object(),
             Op::NewPrimitiveArray => self.new_array(Some(Class::primitive(instruction.basic_type()))),

@@ -182,7 +182,7 @@ impl<'a> Translator<'a> {
             Bytecode::PutField(index) => self.put(index, false),
             Bytecode::PutStatic(index) => self.put(index, true),
             Bytecode::Invoke(kind, index) => self.call(self.call_op(kind, index), bytecode, index),
-            Bytecode::InvokeDynamic(index) => self.call(Op::InvokeLinked, bytecode, index),
+            Bytecode::InvokeDynamic(index) => self.call(Op::InvokeDynamic, bytecode, index),
 
             Bytecode::New(index) => {
                 // Only the VM may make a mirror, which the quick way to allocate does not check.
@@ -371,7 +371,7 @@ impl<'a> Translator<'a> {
     fn call(&mut self, op: Op, bytecode: Bytecode<'_>, index: u16) {
         let effect = stack_effect(bytecode, self.pool);
         let b = match op {
-            Op::InvokeLinked => self.out.pop_written(effect.pops),
+            Op::InvokeLinked | Op::InvokeDynamic => self.out.pop_written(effect.pops),
             _ => self.out.pop_arguments(effect.pops),
         };
         self.out.produce(self.to_top(op, b, self.body.link_slot(index)), effect.result);

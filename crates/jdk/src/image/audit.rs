@@ -28,7 +28,8 @@ const IMPARTIAL: &str = "
     jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor";
 
 /// The exceptions among those.
-const PARTIAL: &str = "jdk/internal/misc/Unsafe.allocateMemory0 jdk/internal/misc/Unsafe.getLoadAverage0";
+const NOT_IMPARTIAL: &str =
+    "jdk/internal/misc/Unsafe.allocateMemory0 jdk/internal/misc/Unsafe.getLoadAverage0";
 
 /// Classes or methods that tell of the process, each with a caller that keeps nothing, or that a run repeats.
 const REPEATED: [(&str, &str); 14] = [
@@ -95,7 +96,7 @@ fn is_allowed(cx: &Cx, method: Method) -> bool {
     let is_in = |list: &str| list.split_whitespace().any(|entry| names(method, entry));
     let is_under =
         |caller| cx.find_frame(|Frame { method, .. }| names(method, caller).then_some(())).is_some();
-    (is_in(IMPARTIAL) && !is_in(PARTIAL))
+    (is_in(IMPARTIAL) && !is_in(NOT_IMPARTIAL))
         || REPEATED.into_iter().any(|(entry, caller)| names(method, entry) && is_under(caller))
 }
 

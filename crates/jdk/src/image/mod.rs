@@ -8,7 +8,7 @@
 //!
 //! That this is all cannot be known from the library's version, so each image proves it, or is not made:
 //! - Only the native methods that `audit` lists may run. The others are the only ways to learn of the process.
-//! - The properties in [`RENEWED`] hold a [`MARKER`], which must not be left anywhere in the heap.
+//! - The renewed properties that hold free text hold a [`MARKER`], which must not be left anywhere in the heap.
 //! - The default charset and locale are taken away during the warm-up, and must not be asked for.
 //! - Any other property that the library may have read is [`consulted`](Prepared::consulted), and a run that
 //!   sets it does not use the image.
@@ -20,11 +20,14 @@ mod resume;
 mod warm_up;
 
 pub use audit::AuditedNatives;
-pub use per_run::{MARKED, MARKER, MODULE_ADJUSTMENTS, RENEWED};
+pub use per_run::{MARKED, MARKER, is_renewed};
 pub use prepare::{Prepared, prepare};
 pub(crate) use resume::resume;
 use runtime::{Global, Method};
 use serde::{Deserialize, Serialize};
+
+/// `Rehearsal.java`, as JDK 17's compiler translates it: a program whose [usage](runtime::image::Usage) is typical.
+pub const REHEARSAL: &[u8] = include_bytes!("../../warm-up/Rehearsal.class");
 
 /// What a run needs to know, beside the heap, to go on from an image.
 #[derive(Serialize, Deserialize)]

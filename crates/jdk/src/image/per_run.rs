@@ -3,7 +3,7 @@
 use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Object, Result, args};
 
 /// The properties that the boot reads, and that a run from an image may set all the same.
-pub const RENEWED: &str = "
+const RENEWED: &str = "
     file.encoding java.class.path java.io.tmpdir java.library.path java.properties.date
     java.security.manager java.system.class.loader java.util.Arrays.useLegacyMergeSort jdk.serialFilter
     jdk.serialFilterFactory native.encoding os.version stderr.encoding stdin.encoding stdout.encoding
@@ -20,7 +20,7 @@ pub const MARKED: &str = "java.class.path java.io.tmpdir java.library.path os.ve
 pub const MARKER: &str = "/proc/of-one-run";
 
 /// The starts of the properties for `--add-reads`, `--add-exports` and `--add-opens`, which a run applies itself.
-pub const MODULE_ADJUSTMENTS: [&str; 3] =
+const MODULE_ADJUSTMENTS: [&str; 3] =
     ["jdk.module.addreads.", "jdk.module.addexports.", "jdk.module.addopens."];
 
 const CHARSET: &str = "java/nio/charset/Charset";
@@ -57,6 +57,15 @@ pub(super) static COPYING_CLASSES: [KnownClass; 3] = [
     KnownClass::new("jdk/internal/util/StaticProperty"),
     KnownClass::new("java/lang/Thread$ThreadIdentifiers"),
 ];
+
+/// Whether a run from an image applies this property itself.
+pub fn is_renewed(property: &str) -> bool {
+    adjusts_modules(property) || RENEWED.split_whitespace().any(|renewed| renewed == property)
+}
+
+pub(super) fn adjusts_modules(property: &str) -> bool {
+    MODULE_ADJUSTMENTS.iter().any(|start| property.starts_with(start))
+}
 
 /// Gives `Locale` the default that its initialiser would.
 pub(super) fn renew_locale(cx: &mut Cx) -> Result<()> {

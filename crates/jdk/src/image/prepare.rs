@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
+use runtime::image::Usage;
 use runtime::loading;
 use runtime::metaspace::MethodKind;
 use runtime::{
-    Class, Cx, Global, Handle, KnownClass, KnownField, KnownMethod, Object, Raw, Result, args, collection,
-    exceptions, image, vm,
+    Class, Cx, Global, Handle, KnownClass, KnownField, KnownMethod, Method, Object, Raw, Result, args,
+    collection, exceptions, image, vm,
 };
 
 use super::audit::{FINDINGS, Findings};
@@ -41,20 +42,27 @@ pub struct Prepared {
     pub notes: Notes,
     /// Every text that has been hashed, and so the name of every property that has been read.
     pub consulted: BTreeSet<String>,
+    /// The methods that runs are likely to call.
+    pub expected: Vec<Method>,
 }
 
 /// Boots the class library for an image, or says why it cannot be one. The VM has the
 /// [audited natives](super::AuditedNatives), and so much Eden that it need not collect.
-pub fn prepare(cx: &mut Cx) -> std::result::Result<Prepared, String> {
-    let prepared =
-        cx.scope(boot_and_forget).and_then(|prepared| Ok(collect(cx).map(|()| prepared)?)).map_err(|_| {
+pub fn prepare(cx: &mut Cx, usage: &Usage) -> std::result::Result<Prepared, String> {
+    let prepared = cx
+        .scope(|cx| boot_and_forget(cx, usage))
+        .and_then(|prepared| Ok(collect(cx).map(|()| prepared)?))
+        .map_err(|_| {
             let trace = cx.exception().map(exceptions::backtrace::describe);
             trace.unwrap_or_else(|| "the module system did not start".into())
         })?;
     unbind_natives(cx);
     match findings(|findings| BTreeSet::from_iter(take(&mut findings.forbidden))) {
         forbidden if forbidden.is_empty() => Ok(prepared),
-        forbidden => Err(format!("the boot depends on the run: {}", Vec::from_iter(forbidden).join("; "))),
+        forbidden => Err(format!(
+            "the JDK's boot has an effect, or depends on the run: {}",
+            Vec::from_iter(forbidden).join("; ")
+        )),
     }
 }
 
@@ -62,7 +70,7 @@ fn findings<T>(look: impl FnOnce(&mut Findings) -> T) -> T {
     look(&mut FINDINGS.lock().expect("a panic ends the process"))
 }
 
-fn boot_and_forget(cx: &mut Cx) -> std::result::Result<Prepared, BootError> {
+fn boot_and_forget(cx: &mut Cx, usage: &Usage) -> std::result::Result<Prepared, BootError> {
     jni::start(cx)?;
     let group = boot::run_phase_1(cx)?;
     DEFAULT_CHARSET.statics(cx).set_ref(&DEFAULT_CHARSET, None);
@@ -73,6 +81,7 @@ fn boot_and_forget(cx: &mut Cx) -> std::result::Result<Prepared, BootError> {
     }
     PHASE_3.call(cx, &[])?;
     warm_up::run(cx)?;
+    let expected = usage.repeat(cx)?;
 
     let collections =
         [heap::Collection::Minor, heap::Collection::Full].map(|kind| vm().heap.statistics(kind).count);
@@ -91,14 +100,20 @@ fn boot_and_forget(cx: &mut Cx) -> std::result::Result<Prepared, BootError> {
     let (unstarted, c_initializers) =
         findings(|found| (take(&mut found.unstarted), take(&mut found.c_initializers)));
     let [main_thread, main_group] = [thread, group].map(|object| Global::new(cx.get(object)));
-    Ok(Prepared { notes: Notes { main_thread, main_group, unstarted, c_initializers, consumed }, consulted })
+    Ok(Prepared {
+        notes: Notes { main_thread, main_group, unstarted, c_initializers, consumed },
+        consulted,
+        expected,
+    })
 }
 
 /// A table finds a key by its hash, which a string then keeps. Until a collection runs, even a name that was
 /// put together for one lookup is still there.
 fn hashed_strings(cx: &mut Cx) -> BTreeSet<String> {
     let strings = instances(cx, vm().classes().string, |string| string.get(&STRING_HASH) != 0);
-    strings.into_iter().map(|string| cx.get(string).to_rust_string()).collect()
+    // The JDK has no property whose name is one plain word, and users have many.
+    let could_be_name = |text: &String| !text.bytes().all(|letter| letter.is_ascii_lowercase());
+    strings.into_iter().map(|string| cx.get(string).to_rust_string()).filter(could_be_name).collect()
 }
 
 fn instances(cx: &mut Cx, class: Class, is_wanted: impl Fn(Raw<'_>) -> bool) -> Vec<Handle> {
@@ -122,15 +137,13 @@ fn consumed_properties(cx: &mut Cx) -> Result<Vec<String>> {
     Ok(consumed)
 }
 
-/// The forms that the warm-up has had compiled hang on method types, which the library holds only weakly.
+/// The forms that the warm-up has had compiled hang on erased method types, which the library holds only weakly.
 fn keep_method_types(cx: &mut Cx) -> Result<()> {
     let class = METHOD_TYPE_CLASS.get(cx)?;
     let types = instances(cx, class, |ty| {
         let parameters = ty.get_ref(&PARAMETER_TYPES).into_iter().flat_map(Raw::references);
-        parameters
-            .chain([ty.get_ref(&RETURN_TYPE)])
-            .flatten()
-            .all(|mirror| Class::of_mirror(mirror).is_permanent())
+        let is_erased = |class: Class| class.is_primitive() || class == vm().classes().object;
+        parameters.chain([ty.get_ref(&RETURN_TYPE)]).flatten().map(Class::of_mirror).all(is_erased)
     });
     let types = cx.new_array_from(class, types, |_, ty| Ok(Some(ty)))?;
     class.retain(cx, Some(types)).map(drop)

@@ -7,7 +7,7 @@ use runtime::threads::{java_thread, lifecycle, postponed};
 use runtime::{Cx, Global, Handle, KnownField, KnownMethod, Object, Result, Thrown, args, vm};
 
 use super::Notes;
-use super::per_run::{self, INIT_LEVEL, MODULE_ADJUSTMENTS, PROCESSORS, REVERSE, SALT, SYSTEM};
+use super::per_run::{self, INIT_LEVEL, PROCESSORS, REVERSE, SALT, SYSTEM};
 use crate::BootError;
 use crate::boot::{PHASE_1, PRINTS_STACK_TRACE, PRINTS_TO_STDERR};
 use crate::lang::thread::NEXT_THREAD_ID;
@@ -89,9 +89,12 @@ fn renew_copies_of_properties(cx: &mut Cx) -> Result<()> {
 }
 
 fn adjust_modules(cx: &mut Cx) -> Result<()> {
-    let is_adjustment =
-        |name: &[u8]| MODULE_ADJUSTMENTS.iter().any(|start| name.starts_with(start.as_bytes()));
-    if !vm().command_line.properties.iter().any(|(name, _)| is_adjustment(name.as_encoded_bytes())) {
+    if !vm()
+        .command_line
+        .properties
+        .iter()
+        .any(|(name, _)| name.to_str().is_some_and(per_run::adjusts_modules))
+    {
         return Ok(());
     }
     let layer = cx.root_nullable(BOOT_LAYER.statics(cx).get_ref(&BOOT_LAYER));

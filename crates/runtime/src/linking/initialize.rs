@@ -88,6 +88,7 @@ impl Class {
         entries
             .filter(|entry| targets.contains(&(entry.load(Relaxed) as u32)))
             .for_each(|e| e.store(0, Relaxed));
+        self.has_constants.store(false, Relaxed);
         self.set_state(self.state().min(ClassState::Linked));
     }
 
@@ -105,7 +106,11 @@ impl Class {
         state
     }
 
-    fn set_constant_fields(self, cx: &mut Cx) -> Result<()> {
+    /// A boot image has done this already for the classes that it does not initialise.
+    pub(crate) fn set_constant_fields(self, cx: &mut Cx) -> Result<()> {
+        if self.has_constants.swap(true, Relaxed) {
+            return Ok(());
+        }
         for field in self.declared_fields().filter(|field| field.is_static()) {
             if let Some(index) = field.body().constant_value() {
                 let value = self.resolve_constant(cx, index)?;

@@ -1,5 +1,7 @@
 //! Resolving fields and methods, and the checks that each instruction adds.
 
+use std::sync::atomic::AtomicU64;
+
 use super::pool::{
     CALLER_CHECK, CallKind, Callee, FieldAccess, PUT_IN_CONSTRUCTOR, PoolEntry, RECEIVER_CHECK, VOLATILE,
 };
@@ -74,22 +76,34 @@ pub(super) fn check_staticness(cx: &mut Cx, method: Method, expects_static: bool
     }
 }
 
-/// Resolves the field of an instruction in `caller`, and initialises a static one's class.
-pub fn resolve_field(cx: &mut Cx, caller: Method, index: u16, access: FieldAccess) -> Result<Field> {
-    let current = caller.holder;
-    let field = match current.pool_entry(index).field() {
-        Some(field) => field,
-        None => {
-            let member = current.body().pool().member_ref(index);
-            let class = current.resolve_class(cx, member.class_index)?;
-            link_field(cx, Some(current), class, &member.name, &member.descriptor)?
-        }
-    };
+/// Finds the field that an entry of `current`'s pool names. The entry then [has](PoolEntry::field) it.
+pub fn resolve_field(cx: &mut Cx, current: Class, index: u16) -> Result<Field> {
+    if let Some(field) = current.pool_entry(index).field() {
+        return Ok(field);
+    }
+    let member = current.body().pool().member_ref(index);
+    let class = current.resolve_class(cx, member.class_index)?;
+    let field = link_field(cx, Some(current), class, &member.name, &member.descriptor)?;
+    allow_uses(current, current.pool_cell(index), field);
+    Ok(field)
+}
+
+/// Checks a use in `caller` of the field in a resolved pool `cell`, and initialises a static one's class.
+pub fn use_field(cx: &mut Cx, caller: Method, cell: &AtomicU64, access: FieldAccess) -> Result<()> {
+    let field = PoolEntry::load(cell).field().expect("the entry is resolved");
     rules::check_field_use(caller, field, access)
         .or_else(|misuse| refuse_field(cx, caller, field, misuse))?;
+    if field.is_static() {
+        field.holder.initialize(cx)?;
+        allow_uses(caller.holder, cell, field);
+    }
+    Ok(())
+}
+
+/// Records the field, and each use of it that needs no further check.
+fn allow_uses(current: Class, cell: &AtomicU64, field: Field) {
     let (is_own, is_writable) = (field.holder == current, rules::is_freely_writable(current, field));
     let uses = if field.is_static() {
-        field.holder.initialize(cx)?;
         when(
             field.holder.is_initialized(),
             FieldAccess::GetStatic as u8 | when(is_writable, FieldAccess::PutStatic as u8),
@@ -99,10 +113,8 @@ pub fn resolve_field(cx: &mut Cx, caller: Method, index: u16, access: FieldAcces
             | when(is_writable, FieldAccess::Put as u8)
             | when(is_writable || is_own, PUT_IN_CONSTRUCTOR)
     };
-    let entry =
-        PoolEntry::new(field.address(), uses | when(field.flags.is_volatile(), VOLATILE), field.offset);
-    entry.merge_into(current.pool_cell(index));
-    Ok(field)
+    PoolEntry::new(field.address(), uses | when(field.flags.is_volatile(), VOLATILE), field.offset)
+        .merge_into(cell);
 }
 
 fn when(condition: bool, bits: u8) -> u8 {
@@ -136,7 +148,7 @@ fn refuse_field(cx: &mut Cx, caller: Method, field: Field, misuse: FieldMisuse) 
     }
 }
 
-/// Resolves the method of an instruction in `caller`, and initialises a static one's class.
+/// Resolves the method of an instruction in `caller`. A static one's class may still need [initialising](use_static).
 pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> Result<Callee> {
     let current = caller.holder;
     let (cell, member) = (current.pool_cell(index), current.body().pool().member_ref(index));
@@ -160,9 +172,6 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
     }
 
     let callee = select_callee(cx, current, class, method, kind)?;
-    if kind == CallKind::Static {
-        method.holder.initialize(cx)?;
-    }
     if polymorphic != Some(method) {
         let is_reusable =
             callee.method == method && (kind != CallKind::Static || method.holder.is_initialized());
@@ -172,6 +181,21 @@ pub fn resolve_call(cx: &mut Cx, caller: Method, index: u16, kind: CallKind) -> 
         PoolEntry::new(method.address(), when(is_reusable, kind.bit()) | checks, payload).merge_into(cell);
     }
     Ok(callee)
+}
+
+/// Initialises the class of the static method in a pool `cell`, and lets later calls go to it at once. `None` unless
+/// the cell has been resolved to such a method.
+pub fn use_static(cx: &mut Cx, cell: &AtomicU64) -> Result<Option<Callee>> {
+    let entry = PoolEntry::load(cell);
+    // A signature-polymorphic call has a static adapter.
+    let is_static = |method: &Method| method.is_static() && entry.callee(CallKind::Virtual).is_none();
+    let Some(method) = entry.method().filter(is_static) else { return Ok(None) };
+    method.holder.initialize(cx)?;
+    let ready = PoolEntry::new(method.address(), CallKind::Static.bit(), 0);
+    if method.holder.is_initialized() {
+        ready.merge_into(cell);
+    }
+    Ok(ready.callee(CallKind::Static))
 }
 
 /// What an instruction in `current` calls when it names `method` in `class`.

@@ -16,6 +16,6 @@ mod rules;
 mod select;
 
 pub use call_sites::{linked_call_site, resolve_call_site};
-pub use members::{link_field, link_method, resolve_call, resolve_field};
+pub use members::{link_field, link_method, resolve_call, resolve_field, use_field, use_static};
 pub use pool::{CallKind, Callee, FieldAccess, PoolEntry};
 pub use select::{abstract_method_error, check_implements, check_special_receiver};

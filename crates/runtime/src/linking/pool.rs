@@ -8,6 +8,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use classfile::{Constant, Utf8};
 
+use classfile::bytecode::InvokeKind;
+
 use crate::exceptions::{CAUSE, MESSAGE, kinds};
 use crate::metaspace::Meta;
 use crate::{Class, Cx, Field, Method, Result, Thrown};
@@ -37,6 +39,17 @@ pub enum CallKind {
     Special,
     /// `invokestatic`.
     Static,
+}
+
+impl From<InvokeKind> for CallKind {
+    fn from(kind: InvokeKind) -> Self {
+        match kind {
+            InvokeKind::Virtual => Self::Virtual,
+            InvokeKind::Special => Self::Special,
+            InvokeKind::Static => Self::Static,
+            InvokeKind::Interface => Self::Interface,
+        }
+    }
 }
 
 impl CallKind {

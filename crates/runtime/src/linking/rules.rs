@@ -4,11 +4,9 @@
 
 use super::pool::{CallKind, Callee, FieldAccess};
 use super::select::Failure;
+use crate::metaspace::ClassTraits;
 use crate::metaspace::Dispatch;
 use crate::{Class, Field, Method};
-
-/// From this class-file version on, only an initialiser may write a final field.
-const STRICT_FINALS_VERSION: u16 = 53;
 
 /// Why an instruction may not use a field that it has access to.
 pub(super) enum FieldMisuse {
@@ -35,8 +33,7 @@ pub(super) fn check_field_use(caller: Method, field: Field, access: FieldAccess)
 
 /// Whether every method of `current` may write the field.
 pub(super) fn is_freely_writable(current: Class, field: Field) -> bool {
-    !field.flags.is_final()
-        || (field.holder == current && current.body().version().major < STRICT_FINALS_VERSION)
+    !field.flags.is_final() || (field.holder == current && current.traits.contains(ClassTraits::LAX_FINALS))
 }
 
 /// The name of the methods that may write a final field.

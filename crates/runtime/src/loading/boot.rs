@@ -6,7 +6,6 @@ use jimage::Image;
 use options::CommandLine;
 
 use super::define::{self, Definition};
-use super::dormant;
 use super::search_path::SearchPath;
 use crate::{Class, Cx, Result, modules, names, throw, vm};
 
@@ -41,7 +40,7 @@ impl BootSource {
     }
 
     /// The bytes of a class, and where they came from.
-    pub(super) fn read(&self, name: &[u8]) -> io::Result<Option<(Vec<u8>, String)>> {
+    fn read(&self, name: &[u8]) -> io::Result<Option<(Vec<u8>, String)>> {
         let Some(module) = modules::boot_module_of(names::package_of(name)) else {
             return read_from(&self.appended, name);
         };
@@ -62,9 +61,6 @@ fn read_from(path: &SearchPath, name: &[u8]) -> io::Result<Option<(Vec<u8>, Stri
 }
 
 pub(super) fn load(cx: &mut Cx, name: &[u8]) -> Result<Option<Class>> {
-    if let woken @ Some(_) = dormant::wake(cx, name)? {
-        return Ok(woken);
-    }
     match vm().boot_source.read(name) {
         Ok(None) => Ok(None),
         Ok(Some((bytes, source))) => {

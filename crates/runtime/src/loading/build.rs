@@ -1,7 +1,7 @@
 //! Building the link of a class in its arena.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use classfile::{AccessFlags, BasicType, Body};
 use heap::{Shape, Strength};
@@ -16,6 +16,9 @@ use crate::metaspace::{
 use crate::modules::ModuleId;
 use crate::objects::mirrors;
 use crate::{Class, Cx, Method, Result, throw, vm};
+
+/// From this class-file version on, only an initialiser may write a final field.
+const STRICT_FINALS_VERSION: u16 = 53;
 
 /// The interface table of every class that has not needed one of its own.
 static EMPTY_INTERFACE_TABLE: AtomicMeta<InterfaceTable> = AtomicMeta::new(None);
@@ -78,8 +81,7 @@ impl Blueprint<'_> {
             nest_host: AtomicMeta::new(None),
             subtypes: AtomicU32::new(0),
             initializer: AtomicU32::new(0),
-            modifiers: AtomicU16::new(0),
-            is_woken: AtomicBool::new(false),
+            has_constants: AtomicBool::new(false),
         }
     }
 }
@@ -109,7 +111,11 @@ pub(super) fn instance_class(cx: &mut Cx, blueprint: &Blueprint<'_>, body: Body<
         .zip(body.methods())
         .map(|(index, method)| {
             let (name, descriptor) = (arena.name(method.name()), arena.name(method.descriptor()));
-            MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor)
+            let is_annotated = !method.vm_annotations().is_empty();
+            MethodLink {
+                is_annotated,
+                ..MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor)
+            }
         })
         .collect();
     let vtable = vtable::plan(cx, blueprint, body.flags(), body.version().major, &mut methods)?;
@@ -165,6 +171,8 @@ fn traits(blueprint: &Blueprint<'_>, body: Body<'_>, methods: &[MethodLink]) -> 
     } else if blueprint.is("jdk/internal/reflect/MethodAccessorImpl") {
         traits |= ClassTraits::METHOD_ACCESSOR;
     }
+    traits.set(ClassTraits::LAX_FINALS, body.version().major < STRICT_FINALS_VERSION);
+    traits.set(ClassTraits::SEALED, body.permitted_subclasses().is_some());
     let extends_record = blueprint.superclass.is_some_and(|superclass| superclass.name == "java/lang/Record");
     traits.set(
         ClassTraits::RECORD,

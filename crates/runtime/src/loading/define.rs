@@ -133,7 +133,7 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
     Ok((recorded, recorded == class))
 }
 
-pub(super) fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
+fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
     let command_line = vm().command_line;
     let options = ParseOptions {
         trusted: !loader.is_verified(),
@@ -160,20 +160,6 @@ fn create(
     loader: Loader,
     arena: ArenaId,
 ) -> Result<(Class, Option<Handle>)> {
-    let class = link(cx, definition, parsed, direct, loader, arena)?;
-    let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
-    Ok((class, mirror))
-}
-
-/// The class, which has no mirror and is known to nobody.
-pub(super) fn link(
-    cx: &mut Cx,
-    definition: &Definition<'_>,
-    parsed: &Parsed<'_>,
-    direct: &Direct,
-    loader: Loader,
-    arena: ArenaId,
-) -> Result<Class> {
     let body = arena.body(parsed);
     let mut traits = ClassTraits::empty();
     traits.set(
@@ -192,7 +178,8 @@ pub(super) fn link(
     let blueprint = Blueprint { name, loader, module, arena, traits, superclass, interfaces };
     let class = timed(|| build::instance_class(cx, &blueprint, body))?;
     supertypes::check(cx, class).inspect_err(|_| mirrors::forgo(class))?;
-    Ok(class)
+    let mirror = vm().core_classes.get().map(|_| mirrors::create(cx, class)).transpose()?;
+    Ok((class, mirror))
 }
 
 fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
@@ -205,7 +192,7 @@ fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
 }
 
 /// Records what the class overrides and extends, before any other thread can make an instance of it.
-pub(super) fn join_hierarchy(cx: &mut Cx, class: Class) {
+fn join_hierarchy(cx: &mut Cx, class: Class) {
     class.direct_supertypes().for_each(|supertype| supertype.add_subtype(class));
     if let Some(superclass) = class.superclass {
         let slots = superclass.vtable().iter().zip(class.vtable());

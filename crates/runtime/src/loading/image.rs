@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CoreClasses, arrays, constraints, define, dormant, loader, unloading};
+use super::{CoreClasses, arrays, constraints, define, loader, unloading};
 use crate::logging::{Level, TagSet, log};
-use crate::{Class, image, statistics, vm};
+use crate::{Class, statistics, vm};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Saved {
@@ -16,7 +16,6 @@ pub(crate) struct Saved {
     core: CoreClasses,
     primitives: [Option<Class>; arrays::PRIMITIVES.len()],
     loaded: Vec<Class>,
-    dormant: Option<dormant::Table>,
     hidden_serial: u64,
     loaded_count: u64,
 }
@@ -30,7 +29,6 @@ impl Saved {
             core: vm().classes().clone(),
             primitives: arrays::PRIMITIVES.each_ref().map(|class| class.load()),
             loaded: take(&mut unloading::PERMANENT.lock()),
-            dormant: dormant::TABLE.get().copied(),
             hidden_serial: define::HIDDEN_SERIAL.load(Relaxed),
             loaded_count: statistics::classes::loaded() - statistics::classes::unloaded(),
         }
@@ -39,7 +37,7 @@ impl Saved {
     pub fn restore(self) {
         if vm().log.shows(TagSet::ClassLoad, Level::Info) {
             for class in self.loaded.iter().filter(|class| class.try_body().is_some()) {
-                log!(Info, ClassLoad, "{class} source: {}", image::SOURCE);
+                log!(Info, ClassLoad, "{class} source: boot image");
             }
         }
         self.loaders.restore();
@@ -47,7 +45,6 @@ impl Saved {
         vm().core_classes.get_or_init(|| self.core);
         arrays::PRIMITIVES.iter().zip(self.primitives).for_each(|(cell, class)| cell.store(class));
         *unloading::PERMANENT.lock() = self.loaded;
-        self.dormant.inspect(|&table| _ = dormant::TABLE.set(table));
         define::HIDDEN_SERIAL.store(self.hidden_serial, Relaxed);
         statistics::classes::start_at(self.loaded_count);
     }

@@ -5,7 +5,6 @@ mod boot;
 mod build;
 pub(crate) mod constraints;
 mod define;
-pub(crate) mod dormant;
 mod genesis;
 pub(crate) mod image;
 mod layout;

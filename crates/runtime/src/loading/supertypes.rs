@@ -110,7 +110,7 @@ pub(super) fn check(cx: &mut Cx, class: Class) -> Result<()> {
         );
     }
     class.direct_supertypes().try_for_each(|supertype| {
-        if !permits(supertype, class) {
+        if supertype.traits.contains(ClassTraits::SEALED) && !permits(supertype, class) {
             let relation = match (supertype.is_interface(), class.is_interface()) {
                 (false, _) => "inherit from sealed class",
                 (true, true) => "extend sealed interface",

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 
 use classfile::{AccessFlags, BasicType, Body, mutf8};
 use heap::Shape;
@@ -72,6 +72,10 @@ bitflags::bitflags! {
         const OWNS_ARENA = 1 << 7;
         /// It is a record.
         const RECORD = 1 << 8;
+        /// Its class file is so old that any of its methods may write its final fields.
+        const LAX_FINALS = 1 << 9;
+        /// Its class file lists the subclasses that it permits.
+        const SEALED = 1 << 10;
     }
 }
 
@@ -139,10 +143,8 @@ pub struct ClassLink {
     pub(crate) subtypes: AtomicU32,
     /// The id of the thread that is initialising the class.
     pub(crate) initializer: AtomicU32,
-    /// Remembers [`Class::modifiers`].
-    pub(crate) modifiers: AtomicU16,
-    /// Whether it lay dormant in a boot image, and a thread has begun to load it.
-    pub(crate) is_woken: AtomicBool,
+    /// Whether the static fields that have a `ConstantValue` hold it.
+    pub(crate) has_constants: AtomicBool,
 }
 
 impl ClassLink {

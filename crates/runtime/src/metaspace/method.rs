@@ -87,6 +87,8 @@ pub struct MethodLink {
     /// What it returns.
     pub return_type: BasicType,
     pub(crate) overridden: AtomicBool,
+    /// Whether it has annotations that the VM obeys. Most have none, and a stack walk then reads no body.
+    pub(crate) is_annotated: bool,
 }
 
 const _: () = assert!(size_of::<MethodLink>() == 40);
@@ -124,6 +126,7 @@ impl MethodLink {
             },
             return_type: parameters.return_type().basic,
             overridden: AtomicBool::new(false),
+            is_annotated: true,
         }
     }
 
@@ -187,7 +190,7 @@ impl MethodLink {
     /// The annotations that the VM obeys.
     pub fn annotations(&self) -> VmAnnotations {
         let privileged = self.holder.traits.contains(ClassTraits::PRIVILEGED);
-        if privileged { self.body().vm_annotations() } else { VmAnnotations::empty() }
+        if privileged && self.is_annotated { self.body().vm_annotations() } else { VmAnnotations::empty() }
     }
 
     pub(crate) fn has_signature_of(&self, other: &Self) -> bool {

@@ -1,6 +1,6 @@
 //! Mirrors: the `java.lang.Class` objects, which also hold their class's static fields.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use classfile::AccessFlags;
 
@@ -77,12 +77,8 @@ impl Class {
             let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
             return self.element().modifiers() & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL;
         }
-        // No class is a module, so that flag can say that the others are known.
-        if self.modifiers.load(Relaxed) == 0 {
-            let declared = self.nested_declaration().map_or(self.flags, |entry| entry.flags);
-            self.modifiers.store((declared | AccessFlags::MODULE).bits(), Relaxed);
-        }
-        AccessFlags::from_bits_retain(self.modifiers.load(Relaxed)) - AccessFlags::SUPER - AccessFlags::MODULE
+        let declared = self.nested_declaration().map(|entry| entry.flags);
+        declared.unwrap_or(self.flags) - AccessFlags::SUPER - AccessFlags::MODULE
     }
 }
 

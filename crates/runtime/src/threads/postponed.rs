@@ -2,7 +2,7 @@
 //!
 //! The Reference Handler, the Finalizer and the common cleaner have no work before the first collection, and a
 //! short run has none. So a run from a boot image starts them only when the world is first stopped, to collect or
-//! to look at threads.
+//! to look at threads, or when the signal dispatcher finds that the run is not short.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

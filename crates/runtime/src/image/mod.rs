@@ -3,22 +3,19 @@
 //! The heap and the metaspace hold no address outside themselves, so they are stored as they are and mapped where
 //! they were. The few tables that Rust owns are serialised. Threads, monitors and compiled code are not stored.
 
+mod usage;
+
 use std::fs::File;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use options::Flags;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub use self::usage::Usage;
 use crate::linking::handles;
 use crate::objects::string_table;
-use crate::{Cx, Field, Result, collection, ergonomics, loading, modules, vm};
-
-/// Where the log says that a class in the image came from.
-pub(crate) const SOURCE: &str = "boot image";
-/// The heap's limit must be this many times the image's objects, so that they take no room that is missed.
-const LEAST_HEAP_RATIO: usize = 8;
+use crate::{Cx, Field, collection, loading, modules, vm};
 
 static IS_BEING_PREPARED: AtomicBool = AtomicBool::new(false);
 static PER_RUN_FIELDS: Mutex<Vec<Field>> = Mutex::new(Vec::new());
@@ -81,22 +78,11 @@ pub fn is_per_run(field: Field) -> bool {
     is_being_prepared() && PER_RUN_FIELDS.lock().contains(&field)
 }
 
-/// Parses and lays out those of the named classes that the boot loader has and has not loaded, so that loading
-/// them from the image costs next to nothing.
-pub fn hold_ready<'a>(cx: &mut Cx, names: impl Iterator<Item = &'a str>) -> Result<()> {
-    loading::dormant::prepare(cx, names)
-}
-
-/// Whether a VM with these flags has room for an image with this many bytes of objects.
-pub fn fits(flags: &Flags, objects: usize) -> bool {
-    ergonomics::max_heap_size(flags) >= objects * LEAST_HEAP_RATIO
-}
-
 /// Collects the heap, and takes the VM apart; or says why it cannot be stored.
 ///
 /// # Safety
 /// The calling thread is the only one, and has no frames. It goes on only to serialise its [`Global`](crate::Global)s.
-pub unsafe fn capture(cx: &mut Cx) -> std::result::Result<Capture, String> {
+pub unsafe fn capture(cx: &mut Cx) -> Result<Capture, String> {
     collection::collect_fully(cx, "Boot Image");
     if let Some(class) = loading::loaded_classes(cx).into_iter().find(|class| !class.is_permanent()) {
         return Err(format!("{class} could be unloaded"));
@@ -124,8 +110,12 @@ impl Snapshot {
         Self { file, heap, metaspace, tables }
     }
 
+    pub(crate) fn heap_size(&self) -> usize {
+        self.heap.size
+    }
+
     /// Fills a VM that has no classes yet.
-    pub(crate) fn restore(self) -> std::result::Result<(), os::MemoryError> {
+    pub(crate) fn restore(self) -> Result<(), os::MemoryError> {
         let (vm, Self { file, heap, metaspace, tables }) = (vm(), self);
         vm.metaspace.map_image(&file, metaspace.offset, metaspace.size)?;
         // SAFETY: the constructor's contract.
