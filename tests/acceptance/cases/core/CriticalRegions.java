@@ -1,6 +1,7 @@
 // C code blocks with an array in hand, until another thread lets it go. That thread first needs safepoints, and
 // goes on running while a third waits to collect.
 // @flags -Xmn64m -Xms128m
+// @drop GC locker is held
 
 import static support.Check.show;
 import static support.Check.start;
