@@ -5,7 +5,7 @@ use crate::{MIB, figure};
 #[test]
 fn max_direct_memory_size() {
     assert_eq!(figure("-XX:MaxDirectMemorySize=2m Exhaust direct", "held"), 2 * MIB);
-    let by_default = figure("-Xmx16m Exhaust direct", "held");
+    let by_default = figure("-Xmx16m -Dsun.nio.MaxDirectMemorySize=1K Exhaust direct", "held");
     assert!((15 * MIB..=16 * MIB).contains(&by_default), "{by_default} bytes");
 }
 

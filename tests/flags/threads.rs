@@ -33,4 +33,5 @@ fn show_hidden_frames() {
 fn reduce_signal_usage() {
     assert_eq!(PROGRAMS.stdout("HandleSignal"), "handled\n");
     assert_eq!(PROGRAMS.stdout("-XX:+ReduceSignalUsage HandleSignal"), "left alone\n");
+    assert_eq!(PROGRAMS.stdout("-Xrs HandleSignal USR1"), "dropped\n");
 }

@@ -185,6 +185,8 @@ impl Reader<'_> {
                 let problem = format!("{} is not supported.  Use -classpath instead.", shown());
                 return Err(Exit::vm_option_on_stdout(problem));
             }
+            // Only the flag sets this.
+            b"sun.nio.MaxDirectMemorySize" => {}
             b"sun.boot.library.path" => self.line.properties.extend_path("sun.boot.library.path", value),
             _ if key.after("com.sun.management").is_some() => {
                 if !std::mem::replace(&mut self.line.flags.management_server, true) {

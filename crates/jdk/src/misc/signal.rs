@@ -157,6 +157,8 @@ fn act_on(cx: &mut Cx, signal: c_int) {
         if !cx.blocking(listener::start_if_summoned) {
             thread_dump::print_on_quit(cx);
         }
+    } else if vm().flags.reduce_signal_usage {
+        // As on HotSpot, a Java handler may then be installed, and is never run.
     } else if jni::attach_system_thread(cx, DISPATCHER)
         .and_then(|()| DISPATCH.call(cx, args![signal]))
         .is_err()
