@@ -1,0 +1,4 @@
+/** One program. */
+module hello {
+    exports hello;
+}

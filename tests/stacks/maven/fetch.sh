@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+mvn -B -q package
