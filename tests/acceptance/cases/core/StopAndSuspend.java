@@ -2,6 +2,7 @@
 
 import static support.Check.check;
 import static support.Check.show;
+import static support.Check.thrown;
 
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.CountDownLatch;
@@ -48,7 +49,10 @@ public class StopAndSuspend {
     }
 
     public static void main(String[] args) throws Exception {
-        if (Runtime.version().feature() > 17) return;
+        if (Runtime.version().feature() > 17) {
+            thrown("stop", () -> control(new Thread(), "stop"));
+            return;
+        }
         stop(repeating("sleeping", () -> Thread.sleep(1_000_000)));
         stop(repeating("waiting", LOCK::wait));
         stop(repeating("parked", LockSupport::park));
