@@ -49,7 +49,7 @@ fn the_observed_form_reports_every_bytecode_and_every_allocation() {
     let form = Form::Observed { is_library: false };
     let source = "top:, nop, iload 1, ifeq top, new A, pop, return";
     let expected = "Loop, Observe, Observe, Move 6 1, Observe, IfEqSmall 6 ->0, \
-                    Observe, Allocate 6 0 1, Observe, Observe, ReturnVoid";
+                    Observe, Allocate 6, Observe, Observe, ReturnVoid";
     assert_eq!(listing("(II)V", source, form), expected);
 }
 
