@@ -157,7 +157,7 @@ impl<'a, H: Hierarchy<'a>> Verifier<'a, '_, H> {
 
     fn locate(&self, problem: impl Display) -> String {
         let instruction =
-            self.is_start(self.bci).then(|| format!(": {}", self.mnemonic())).unwrap_or_default();
+            if self.is_start(self.bci) { format!(": {}", self.mnemonic()) } else { String::new() };
         let (method, bci) = (self.method_name(), self.bci);
         format!("{problem}\nException Details:\n  Location:\n    {method} @{bci}{instruction}\n")
     }
