@@ -92,7 +92,7 @@ fn each_option_selects_its_tags() {
         ("", ""),
         ("-Xlog:gc", "gc"),
         ("-Xlog:gc*", details),
-        ("-Xlog", &format!("class,load {details}")),
+        ("-Xlog", &format!("cache class,load {details}")),
         ("-Xlog:heap+GC,metaspace*", "gc,heap gc,metaspace"),
         ("-Xlog:gc+age,gc+tlab,gc=warning", ""),
         ("-Xlog:gc+age=debug,gc+tlab=trace", "gc,age gc,tlab"),
