@@ -10,6 +10,13 @@ fn thread_stack_size() {
 }
 
 #[test]
+fn interpreted_code_recurses_as_deep_as_on_hotspot() {
+    let depth = figure("-Xint Overflow", "depth");
+    // HotSpot reaches about 10,000. The frames of a debug build are a third larger than a release's.
+    assert!(depth > if cfg!(debug_assertions) { 7_500 } else { 10_000 }, "{depth} frames");
+}
+
+#[test]
 fn max_java_stack_trace_depth() {
     assert_eq!(figure("Overflow", "trace"), 1024);
     assert_eq!(figure("-XX:MaxJavaStackTraceDepth=7 Overflow", "trace"), 7);

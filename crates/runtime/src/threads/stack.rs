@@ -12,10 +12,15 @@ use crate::{Result, exceptions};
 /// Room kept below the limit. HotSpot promises native methods 80 KiB.
 pub(super) const HEADROOM: usize = 160 << 10;
 
-/// The system stack for a Java stack of `size`. Our interpreted frames are larger than HotSpot's, and a
-/// program must reach the depth that it does there. Pages that are never reached cost nothing.
+/// A recursion that has filled this much has long been compiled, and its further frames are small.
+const ROOM_TO_WARM_UP: usize = 64 << 20;
+
+/// The system stack for a Java stack of `size`. Our interpreted frames are up to six times as large as HotSpot's,
+/// and a program must reach the depth that it does there. Pages that are never reached cost nothing.
 pub(super) fn system_size(size: usize) -> usize {
-    size.saturating_mul(2).saturating_add(HEADROOM)
+    size.saturating_mul(6)
+        .min(size.saturating_mul(2).saturating_add(ROOM_TO_WARM_UP))
+        .saturating_add(HEADROOM)
 }
 
 /// The same for a fiber. Its headroom comes out of the doubled size, as HotSpot's comes out of `-Xss`, so that the
