@@ -58,8 +58,14 @@ fn loaders() {
 
 #[test]
 fn loaders_until_the_system_refuses() {
-    let run = run_within(LEAKS.command("-Xint Redeployments"), 100);
-    assert_blames(&run, &["The system refused it: ulimit -d is 100.0 MiB", "REGISTERED_DRIVERS"]);
+    // Under the higher limit, the young generation grows when little is left.
+    for limit in [100, 150] {
+        let run = run_within(LEAKS.command("-Xint Redeployments"), limit);
+        assert_blames(
+            &run,
+            &[&format!("The system refused it: ulimit -d is {limit}.0 MiB"), "REGISTERED_DRIVERS"],
+        );
+    }
 }
 
 #[test]

@@ -167,7 +167,11 @@ impl Spaces {
         if !added.is_empty() {
             self.secure_compaction(added.len())?;
             if end > self.secured.get() {
+                // These addresses cost as much again. A space's first ones are not worth the system calls.
+                let keep_margin = || Reservation::set_aside(NATIVE_MARGIN, Account::Collector);
+                let _margin = (!space.committed().is_empty()).then(keep_margin).transpose()?;
                 self.secure_tables(added)?;
+                return self.commit(space, end);
             }
         }
         self.commit(space, end)
