@@ -81,6 +81,11 @@ fn the_evidence_is_that_of_the_error_that_went_uncaught() {
 }
 
 #[test]
+fn evidence_that_may_be_of_another_error_says_so() {
+    assert_contains(autopsy(&fail("kept")), &["There were several such errors"]);
+}
+
+#[test]
 fn the_evidence_is_taken_before_unwinding_destroys_it() {
     assert_contains(autopsy(&fail("finally")), &["It looks like a leak", "static Failures.FIRST"]);
 }

@@ -23,7 +23,18 @@ public class Failures {
             case "large" -> sink = new long[100 << 20];
             case "too-long" -> sink = new byte[Integer.MAX_VALUE];
             case "too-long-in-library" -> sink = "abcd".repeat(1 << 30);
-            case "own" -> throw new OutOfMemoryError("Java heap space");
+            case "own" -> {
+                survive();
+                throw new OutOfMemoryError("Java heap space");
+            }
+            case "kept" -> {
+                try {
+                    sink = new long[100 << 20];
+                } catch (OutOfMemoryError first) {
+                    survive();
+                    throw new IllegalStateException(first);
+                }
+            }
             case "spread" -> {
                 a = new byte[4 << 20];
                 b = new byte[4 << 20];

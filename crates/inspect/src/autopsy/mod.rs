@@ -63,7 +63,8 @@ impl Coroner for Autopsy {
     fn uncaught(&self, cx: &Cx, exception: Raw<'_>) {
         let report = |error: Raw<'_>| match error.class() {
             class if Some(class) == kinds::OutOfMemoryError.loaded() => {
-                CASES.lock().conclude(&error.get_ref(&exceptions::MESSAGE)?.to_rust_string())
+                let message = error.get_ref(&exceptions::MESSAGE)?.to_rust_string();
+                CASES.lock().conclude(&message, is_constructed(error))
             }
             class if Some(class) == kinds::StackOverflowError.loaded() => {
                 overflow::summary(cx, error, error == exception)
@@ -79,6 +80,12 @@ impl Coroner for Autopsy {
     fn uncaught_handled(&self, cx: &Cx) {
         print_due(|thread| thread == cx.serial());
     }
+}
+
+/// Where there may be no room to run a constructor, the VM makes errors without. They then lack a cause, which a
+/// constructor sets to the error itself.
+fn is_constructed(error: Raw<'_>) -> bool {
+    error.get_ref(&exceptions::CAUSE).is_some()
 }
 
 /// Prints the reports of threads whose handlers of uncaught exceptions have not returned, as the VM ends.
@@ -126,7 +133,9 @@ struct Evidence {
     message: String,
     text: String,
     taken: Duration,
-    /// Whether it stands in for errors that were not examined.
+    /// Whether that error is made without a constructor.
+    is_bare: bool,
+    /// Whether it stands in for errors that were not examined, or whose evidence it has replaced.
     is_shared: bool,
     printed: Option<Duration>,
 }
@@ -155,17 +164,27 @@ impl Cases {
     fn file(&mut self, kind: ErrorKind, shortage: &Shortage<'_>, text: String) {
         let message = family(shortage.message);
         self.firsts.extend((!self.firsts.contains(&kind)).then_some(kind));
-        self.evidence.retain(|evidence| evidence.message != message);
-        self.evidence.push(Evidence { message, text, taken: vm().uptime(), is_shared: false, printed: None });
+        let replaced = self.evidence.extract_if(.., |evidence| evidence.message == message).last();
+        // If this error is caught, the one that goes uncaught may be an earlier one that was kept.
+        let is_shared = kind.1.is_some() && replaced.is_some_and(|evidence| evidence.printed.is_none());
+        let is_bare = matches!(shortage.area, Area::Heap | Area::Metaspace);
+        self.evidence.push(Evidence {
+            message,
+            text,
+            taken: vm().uptime(),
+            is_bare,
+            is_shared,
+            printed: None,
+        });
     }
 
     /// The report on an uncaught error.
-    fn conclude(&mut self, message: &str) -> Option<String> {
+    fn conclude(&mut self, message: &str, is_constructed: bool) -> Option<String> {
         let Some(evidence) = self.evidence_for(message) else {
             return library::is_about_array_length(message)
                 .then(|| format!("Autopsy: {}", report::array_too_long()));
         };
-        if evidence.is_quiet() {
+        if evidence.is_quiet() || evidence.is_bare && is_constructed {
             return None;
         }
         let now = vm().uptime();

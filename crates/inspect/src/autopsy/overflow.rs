@@ -41,8 +41,7 @@ pub(super) fn take_depth(cx: &Cx) {
 /// `None` if the program has made the error itself. `is_own` says that it is no cause of another exception, which
 /// may have come from any thread.
 pub(super) fn summary(cx: &Cx, error: Raw<'_>, is_own: bool) -> Option<String> {
-    // The VM runs no constructor, which would have made the error its own cause.
-    if error.get_ref(&runtime::exceptions::CAUSE).is_some() {
+    if super::is_constructed(error) {
         return None;
     }
     let depth = DEPTH.take();
