@@ -170,7 +170,7 @@ unsafe fn serve(
         deoptimize::stress(link);
         match frames::anchored(cx, link, None, |cx| run(cx, method, slots.as_ptr())) {
             Ok(result) => (*call).set_result(to_register(result, method.return_type)),
-            Err(thrown) => unwind::deliver(cx, call, link, Err(thrown)),
+            Err(thrown) => unwind::deliver(call, link, Err(thrown)),
         }
     }
 }

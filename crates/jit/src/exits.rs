@@ -3,7 +3,7 @@
 use codegen::{SiteKind, Slot};
 use optimizer::ir::{Routine, Type};
 use os::cpu::compiled::{ArgumentReader, CallOut, Handler};
-use runtime::{Class, Cx, Handle, Raw, Result, monitors};
+use runtime::{Class, Cx, Handle, Raw, Result, Thrown, monitors};
 
 use crate::deoptimize::{self, deoptimize};
 use crate::frames::{self, CompiledFrame};
@@ -45,7 +45,7 @@ impl Handler for Runtime {
             let frame = CompiledFrame::returned_to(link).expect("compiled code is the caller");
             let mut operands = Operands(CallOut::arguments(call));
             let result = match frame.site.kind {
-                // This is the deoptimisation pad: the site's call is over.
+                // This is the deoptimisation pad: the site's call has returned, or has thrown.
                 SiteKind::New | SiteKind::NewArray if frame.is_invalid => frame.read(Slot::ALLOCATION),
                 _ if frame.is_invalid => (*call).result(frame.site.result.is_float()),
                 SiteKind::Deoptimize(site) => {
@@ -54,7 +54,7 @@ impl Handler for Runtime {
                 }
                 SiteKind::Unwind | SiteKind::Routine(Routine::Throw) => {
                     let thrown = cx.throw(operands.object(cx));
-                    return unwind::deliver(cx, call, link, Err(thrown));
+                    return unwind::deliver(call, link, Err(thrown));
                 }
                 _ => {
                     deoptimize::stress(link);
@@ -63,13 +63,14 @@ impl Handler for Runtime {
                     }) {
                         Ok(Some(result)) => (*call).set_result(result),
                         Ok(None) => {}
-                        Err(thrown) => unwind::deliver(cx, call, link, Err(thrown)),
+                        Err(thrown) => unwind::deliver(call, link, Err(thrown)),
                     }
                     return;
                 }
             };
-            let outcome = deoptimize(cx, frame, Ok(result));
-            unwind::deliver(cx, call, frame.link_to_caller(), outcome);
+            let outcome = if cx.exception().is_some() { Err(Thrown) } else { Ok(result) };
+            let outcome = deoptimize(cx, frame, outcome);
+            unwind::deliver(call, frame.link_to_caller(), outcome);
         }
     }
 }

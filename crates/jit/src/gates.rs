@@ -29,9 +29,9 @@ pub fn address(gate: ir::Gate) -> usize {
 struct Unwind;
 
 impl Handler for Unwind {
-    unsafe extern "C" fn handle(call: *mut CallOut, thread: *mut ()) {
+    unsafe extern "C" fn handle(call: *mut CallOut, _thread: *mut ()) {
         // SAFETY: the stub passes its frame and the thread, and compiled code is the caller.
-        unsafe { unwind::deliver(Cx::of(thread.cast()), call, &raw mut (*call).record, Err(Thrown)) }
+        unsafe { unwind::deliver(call, &raw mut (*call).record, Err(Thrown)) }
     }
 }
 

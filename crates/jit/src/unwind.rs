@@ -5,9 +5,8 @@
 //! or that holds a lock, is finished by the interpreter on the way, and may then return normally.
 
 use os::cpu::compiled::CallOut;
-use runtime::{Cx, Result};
+use runtime::Result;
 
-use crate::deoptimize::deoptimize;
 use crate::frames::{CompiledFrame, Link};
 use crate::policy;
 
@@ -15,7 +14,7 @@ use crate::policy;
 ///
 /// # Safety
 /// `call` is the newest stub frame of this thread, and only compiled frames lie between it and the link.
-pub unsafe fn deliver(cx: &mut Cx, call: *mut CallOut, mut link: *mut Link, mut outcome: Result<u64>) {
+pub unsafe fn deliver(call: *mut CallOut, mut link: *mut Link, outcome: Result<u64>) {
     // SAFETY: each link is that of a frame on the stack, and the stub's frame is newer than them all.
     unsafe {
         while outcome.is_err()
@@ -30,7 +29,9 @@ pub unsafe fn deliver(cx: &mut Cx, call: *mut CallOut, mut link: *mut Link, mut 
                 if !frame.is_invalid {
                     policy::exception_was_unforeseen(frame);
                 }
-                outcome = deoptimize(cx, frame, outcome);
+                // The stack is cut back on the way to the pad, since a handler may need the room.
+                frame.invalidate();
+                break;
             }
             link = frame.link_to_caller();
         }
