@@ -62,20 +62,22 @@ fn create(cx: &mut Cx, thread: Handle) -> Result<Option<Handle>> {
         };
         snapshot.set(&BLOCKER_KIND, kind);
         snapshot.set_ref(&BLOCKER, blocker);
-        let stack = native.map(|native| world.dump_stack(cx, native, usize::MAX)).unwrap_or_default();
+        let mut stack = native.map(|native| world.dump_stack(cx, native, usize::MAX)).unwrap_or_default();
+        if status != Status::Blocked {
+            stack.monitors.append(&mut stack.unowned);
+        }
         Some((java_thread::name(thread), stack))
     });
     let Some((name, stack)) = sample else { return Ok(None) };
     let name = cx.new_string(&name)?;
     let trace = stack_trace_element::new_array(cx, &stack.frames)?;
     COMPLETE_TRACE.call(cx, args![trace])?;
-    let locks =
-        cx.new_array_from(lock_class, [stack.monitors, stack.released].concat(), |cx, (object, depth)| {
-            let lock = cx.new_object(lock_class)?;
-            cx.get(lock).set(&LOCK_DEPTH, depth.map_or(-1, |depth| depth as i32));
-            cx.get(lock).set_ref(&LOCK_OBJECT, cx.get(object));
-            Ok(Some(lock))
-        })?;
+    let locks = cx.new_array_from(lock_class, stack.monitors, |cx, (object, depth)| {
+        let lock = cx.new_object(lock_class)?;
+        cx.get(lock).set(&LOCK_DEPTH, depth.map_or(-1, |depth| depth as i32));
+        cx.get(lock).set_ref(&LOCK_OBJECT, cx.get(object));
+        Ok(Some(lock))
+    })?;
     for (field, value) in [(&NAME, name), (&STACK_TRACE, trace), (&LOCKS, locks)] {
         cx.get(snapshot).set_ref(field, cx.get(value));
     }

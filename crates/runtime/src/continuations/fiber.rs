@@ -20,8 +20,9 @@ static FREE: Mutex<Vec<&'static Fiber>> = Mutex::new(Vec::new());
 
 /// The [id](Thread::id) of the first fiber. Linux has no more system threads than there are ids below it.
 const FIRST_ID: u32 = (1 << 22) + 1;
-/// Stacks start at this many different pages of their address range, or all would share one set of the TLB.
-const COLOURS: usize = 16;
+/// Stacks start at this many different pages of their address range, or all would share one set of the TLB,
+/// and their page table entries one set of each cache.
+const COLOURS: usize = 64;
 const COLOUR_STEP: usize = 4 << 10;
 
 /// The frames of this many stacks are taken to stay in the cache. Of others, this many bytes are prefetched.
@@ -131,6 +132,8 @@ impl Fiber {
     #[inline]
     fn prefetch_frames(&self) {
         if self.index() >= CACHED_STACKS {
+            let record = std::ptr::from_ref(self).addr();
+            (record..record + size_of::<Self>()).step_by(CACHE_LINE).for_each(os::prefetch);
             let bottom = self.stack_pointer.get();
             (bottom..self.top().min(bottom + PREFETCHED)).step_by(CACHE_LINE).for_each(os::prefetch);
         }

@@ -46,11 +46,11 @@ const CHUNK: &str = "jdk/internal/vm/StackChunk";
 static ENTER: KnownMethod = KnownMethod::new(CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
 static PARENT: KnownField<Object> = KnownField::new(CONTINUATION, "parent");
 static SCOPE: KnownField<Object> = KnownField::new(CONTINUATION, "scope");
+static FIBER: KnownField<u32> = KnownField::new(CONTINUATION, "fiber");
 static TAIL: KnownField<Object> = KnownField::new(CONTINUATION, "tail");
 /// Of a carrier, the innermost continuation that it runs.
 static INNERMOST: KnownField<Object> = KnownField::new("java/lang/Thread", "cont");
 static CHUNK_CLASS: KnownClass = KnownClass::new(CHUNK);
-static FIBER: KnownField<u32> = KnownField::new(CHUNK, "fiber");
 static THREAD: KnownField<Object> = KnownField::new(CHUNK, "thread");
 /// The library takes a chunk for empty while this is zero.
 static STACK_POINTER: KnownField<i32> = KnownField::new(CHUNK, "sp");
@@ -113,9 +113,11 @@ pub fn note_catch(cx: &Cx, method: Method) {
 
 /// Runs a continuation from where it yielded, until it yields again or ends.
 pub fn resume(cx: &mut Cx, continuation: Handle) -> Result<()> {
-    let chunk = cx.get(continuation).get_ref(&TAIL).expect("the continuation has yielded");
-    let fiber = Fiber::at(chunk.get(&FIBER));
-    chunk.set(&STACK_POINTER, 0);
+    let continuation = cx.get(continuation);
+    let chunk = continuation.get_ref(&TAIL).expect("the continuation has yielded");
+    // The chunk is wanted only after the switch, so that its cache miss overlaps the stack's.
+    os::prefetch(chunk.object().address());
+    let fiber = Fiber::at(continuation.get(&FIBER));
     fiber.claim(cx);
     // SAFETY: the fiber is suspended, and was not pinned.
     cx.carry(fiber, || unsafe {
@@ -141,9 +143,10 @@ impl Fiber {
         cx.scope(|cx| {
             let chunk = cx.new_object(class)?;
             let chunk = cx.get(chunk);
-            chunk.set(&FIBER, self.index());
             chunk.set_ref(&THREAD, cx.current_thread().filter(|_| cx.mount.is_virtual_thread.get()));
-            mounted(cx).next().expect("a fiber runs a continuation").set_ref(&TAIL, chunk);
+            let continuation = mounted(cx).next().expect("a fiber runs a continuation");
+            continuation.set(&FIBER, self.index());
+            continuation.set_ref(&TAIL, chunk);
             self.chunk.store(chunk.bits(), Relaxed);
             Ok(())
         })
@@ -151,15 +154,17 @@ impl Fiber {
 
     /// Goes back to the stack that mounted this one. The fiber is running, has its chunk, and is not pinned.
     pub(crate) fn suspend(&self, cx: &mut Cx) {
-        self.chunk(cx).expect("the fiber has its chunk").set(&STACK_POINTER, 1);
+        let set_filled = |cx: &Cx, words| self.chunk(cx).expect("it has a chunk").set(&STACK_POINTER, words);
+        set_filled(cx, 1);
         // SAFETY: the parent is suspended in `carry`, and what is on this stack may change carrier.
-        unsafe { context::switch(self.stack_pointer.as_ptr(), self.parent_stack_pointer.get()) }
+        unsafe { context::switch(self.stack_pointer.as_ptr(), self.parent_stack_pointer.get()) };
+        set_filled(cx, 0);
     }
 
     /// The fiber of a continuation that has yielded, and has not ended.
     fn of(cx: &Cx, continuation: Raw<'_>) -> Option<&'static Self> {
         let chunk = continuation.get_ref(&TAIL)?;
-        Some(Self::at(chunk.get(&FIBER))).filter(|fiber| fiber.chunk(cx) == Some(chunk))
+        Some(Self::at(continuation.get(&FIBER))).filter(|fiber| fiber.chunk(cx) == Some(chunk))
     }
 }
 

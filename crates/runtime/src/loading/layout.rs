@@ -16,7 +16,7 @@ use crate::objects::mirrors;
 const OBJECT: &str = "Ljava/lang/Object;";
 
 /// The fields that the VM adds to classes of the JDK, unless the class declares one of that name.
-const INJECTED: [(&str, &[(&str, &str)]); 6] = [
+const INJECTED: [(&str, &[(&str, &str)]); 7] = [
     (
         "java/lang/Class",
         &[
@@ -32,7 +32,8 @@ const INJECTED: [(&str, &[(&str, &str)]); 6] = [
     ("java/lang/Module", &[("id", "I")]),
     ("java/lang/invoke/MemberName", &[("vmfield", "I")]),
     ("java/lang/invoke/ResolvedMethodName", &[("vmtarget", "I"), ("vmholder", OBJECT)]),
-    ("jdk/internal/vm/StackChunk", &[("fiber", "I"), ("thread", OBJECT), ("references", OBJECT)]),
+    ("jdk/internal/vm/Continuation", &[("fiber", "I")]),
+    ("jdk/internal/vm/StackChunk", &[("thread", OBJECT), ("references", OBJECT)]),
 ];
 
 /// Keeps the fields of a `@Contended` class off the cache lines of the next object's.

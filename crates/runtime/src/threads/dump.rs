@@ -34,8 +34,8 @@ pub struct StackDump {
     pub frames: Vec<Frame>,
     /// The objects whose monitors it owns, each with the index of the frame that locked it if that is shown.
     pub monitors: Vec<(Handle, Option<usize>)>,
-    /// The same for the monitor that it has given up in `Object.wait`.
-    pub released: Vec<(Handle, Option<usize>)>,
+    /// The same for a monitor that it has given up in `Object.wait`, or that compiled code is entering.
+    pub unowned: Vec<(Handle, Option<usize>)>,
 }
 
 impl Stopped<'_> {
@@ -69,7 +69,7 @@ impl Stopped<'_> {
             let is_shown = !frame.method.is_hidden() && dump.frames.len() < max_depth;
             for &object in locks.iter().rev() {
                 let is_owned = monitors::owner(object) == thread.id();
-                let list = if is_owned { &mut dump.monitors } else { &mut dump.released };
+                let list = if is_owned { &mut dump.monitors } else { &mut dump.unowned };
                 list.push((cx.root(object), is_shown.then_some(dump.frames.len())));
             }
             if is_shown {

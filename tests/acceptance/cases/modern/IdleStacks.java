@@ -1,6 +1,6 @@
 // Threads that once went deep, and then park, do not keep the memory.
 // @jdk 21
-// @flags -Xmx64m
+// @flags -Xmx64m -Xss256k
 
 import static support.Check.check;
 
