@@ -23,10 +23,10 @@ pub(super) fn system_size(size: usize) -> usize {
         .saturating_add(HEADROOM)
 }
 
-/// The same for a fiber. Its headroom comes out of the doubled size, as HotSpot's comes out of `-Xss`, so that the
-/// default stack takes one page table.
+/// The same for a fiber. Its headroom comes out of the size, as HotSpot's comes out of `-Xss`, so that the default
+/// stack takes a whole number of page tables.
 pub(crate) fn fiber_size(size: usize) -> usize {
-    size.saturating_mul(2)
+    system_size(size) - HEADROOM
 }
 
 impl Thread {
