@@ -64,6 +64,25 @@ fn the_listener_outlives_bad_requests_and_the_loss_of_its_socket() {
 }
 
 #[test]
+fn a_tool_that_stops_reading_holds_up_no_other_and_loses_nothing() {
+    let properties: Vec<_> = (0..8).map(|key| format!("-D{key}={}", "x".repeat(100_000))).collect();
+    let subject = subject(&format!("-XX:+StartAttachListener {}", properties.join(" ")));
+    let mut stalled = UnixStream::connect(subject.socket()).unwrap();
+    stalled.write_all(b"1\0jcmd\0VM.command_line\0\0\0").unwrap();
+    let reply = subject.execute("VM.command_line");
+    assert!(reply.len() > 800_000 && std::io::read_to_string(stalled).unwrap() == format!("0\n{reply}"));
+}
+
+#[test]
+fn the_client_does_not_wait_for_a_stopped_vm() {
+    let subject = subject("-XX:+StartAttachListener");
+    subject.signal(libc::SIGSTOP);
+    let status = || fs::read_to_string(format!("/proc/{}/status", subject.pid())).unwrap();
+    eventually(|| status().contains("(stopped)").then_some(()));
+    assert_contains(&subject.refusal("help"), &["is stopped"]);
+}
+
+#[test]
 fn a_full_heap_does_not_keep_tools_out() {
     let mut subject = subject("-Xmx16m");
     subject.tell("fill");

@@ -57,6 +57,7 @@ fn jinfo() {
     let all = tool(&subject, "jinfo PID");
     assert_contains(&all, &["\ncolour=red\n", "VM Flags:\n", "-XX:NewRatio=3", "java_command: Subject"]);
     assert_eq!(tool(&subject, "jinfo -flag NewRatio PID"), "-XX:NewRatio=3\n");
+    assert_eq!(tool(&subject, "jinfo -flag Nothing PID"), "no such flag 'Nothing'\n");
     tool(&subject, "jinfo -flag +PrintGC PID");
     let mut subject = subject;
     subject.execute("GC.run");

@@ -1,7 +1,7 @@
 //! `jmap`, histograms and heap dumps.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::process::Command;
 use std::{fs, thread};
 
@@ -101,7 +101,9 @@ fn jmap_counts_dead_objects_unless_it_collects() {
     subject.tell("garbage");
     let all = tool(&subject, "jmap -histo PID");
     assert!(rows(&all).any(|row| row == ("Subject$Garbage", 1, 8)), "{all}");
+    fs::write(PROGRAMS.path("histogram"), "").unwrap();
     tool(&subject, "jmap -histo:live,file=histogram PID");
+    assert_eq!(fs::metadata(PROGRAMS.path("histogram")).unwrap().mode() & 0o777, 0o600);
     let live = fs::read_to_string(PROGRAMS.path("histogram")).unwrap();
     assert!(
         rows(&live).any(|row| row == ("Subject$Sample", 1234, 1234 * 48)) && !live.contains("Garbage"),
@@ -124,14 +126,38 @@ fn a_dump_is_private_and_replaces_a_file_only_when_told_to() {
     assert_is_a_whole_dump(&bytes);
     assert_eq!(mode & 0o777, 0o600);
     assert_contains(&reply, &[&format!("[{} bytes in ", bytes.len())]);
-    assert_contains(&subject.refusal("GC.heap_dump nowhere/dump"), &["No such file or directory"]);
+    assert_contains(&tool(&subject, "jmap -dump:file=nowhere/dump PID"), &["No such file or directory"]);
     assert_contains(&subject.refusal("GC.heap_dump -overwrite /dev/full"), &["No space left"]);
+}
+
+fn make_pipe(name: &str, mode: &str) {
+    assert!(Command::new("mkfifo").args(["-m", mode]).arg(PROGRAMS.path(name)).status().unwrap().success());
+}
+
+#[test]
+fn a_dump_goes_nowhere_that_another_user_could_read() {
+    const NOBODY: u32 = 65534;
+    let subject = subject("");
+    let refusal = |name| subject.refusal(&format!("GC.heap_dump -overwrite {name}"));
+    make_pipe("shared", "644");
+    let _reader = fs::File::options().read(true).write(true).open(PROGRAMS.path("shared")).unwrap();
+    assert_contains(&refusal("shared"), &["other users may read the pipe"]);
+    make_pipe("unread", "600");
+    assert_contains(&refusal("unread"), &["nothing reads the pipe"]);
+    fs::write(PROGRAMS.path("theirs"), "precious").unwrap();
+    symlink("theirs", PROGRAMS.path("link")).unwrap();
+    assert_contains(&refusal("link"), &["symbolic link"]);
+    // Only root can give a file away.
+    if chown(PROGRAMS.path("theirs"), Some(NOBODY), None).is_ok() {
+        assert_contains(&refusal("theirs"), &["belongs to another user"]);
+    }
+    assert_eq!(fs::read(PROGRAMS.path("theirs")).unwrap(), b"precious");
 }
 
 #[test]
 fn a_dump_streams_through_gzip_and_into_a_pipe() {
     let (subject, pipe) = (subject(""), PROGRAMS.path("pipe"));
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    make_pipe("pipe", "600");
     let unzipped = thread::spawn(move || {
         Command::new("gzip").arg("-d").stdin(fs::File::open(pipe).unwrap()).output().unwrap().stdout
     });

@@ -16,6 +16,7 @@ pub mod holders;
 pub mod hprof;
 pub mod invocation;
 pub mod perf;
+mod private_file;
 pub mod stepping;
 pub mod text;
 pub mod thread_dump;

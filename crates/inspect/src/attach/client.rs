@@ -24,8 +24,11 @@ pub enum Error {
     /// The process has been left alone, since the signal that summons a listener would end most programs.
     #[error("process {0} is not a Java virtual machine that takes commands")]
     NotAVm(u32),
+    /// A signal has stopped the process.
+    #[error("process {0} is stopped")]
+    Stopped(u32),
     /// The VM did not start to listen.
-    #[error("process {0} does not answer: it is stopped, or runs with -XX:+DisableAttachMechanism")]
+    #[error("process {0} does not answer: it may run with -XX:+DisableAttachMechanism")]
     Silent(u32),
     /// The system stood in the way, as it does for another user's process.
     #[error("cannot attach to process {0}: {1}")]
@@ -62,6 +65,8 @@ impl Target {
         // Threads have such directories too.
         if field("Tgid:") != Some(&pid.to_string()) {
             return Err(Error::NoSuchProcess(pid));
+        } else if status.contains("\nState:\tT") {
+            return Err(Error::Stopped(pid));
         }
         let own_pid = field("NSpid:").and_then(|number| number.parse().ok()).unwrap_or(pid);
         let caught = field("SigCgt:").and_then(|mask| u64::from_str_radix(mask, 16).ok()).unwrap_or(0);

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use runtime::threads::lifecycle;
 use runtime::{Cx, logging, vm};
 
-use super::wire::{self, Request};
+use super::wire::{self, Reply, Request};
 use super::{operations, socket_name, summons_name};
 use crate::transient::{self, TOOLS_DIRECTORY};
 
@@ -28,6 +28,8 @@ const ROOT: u32 = 0;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// The pause after a failure to accept, as when the program has used up its file descriptors.
 const RETRY_DELAY: Duration = Duration::from_millis(100);
+/// The kernel takes this much whether or not the tool reads.
+const LONGEST_BUFFERED_REPLY: usize = 32 * os::KIB;
 
 static LISTENING: Mutex<Option<Arc<UnixListener>>> = Mutex::new(None);
 
@@ -94,7 +96,7 @@ fn serve(socket: &UnixListener) {
     loop {
         match cx.blocking(|| socket.accept()) {
             // A tool that has gone away needs no answer.
-            Ok((connection, _)) => drop(answer(cx, &connection)),
+            Ok((connection, _)) => drop(answer(cx, connection)),
             Err(error) if error.kind() == ErrorKind::InvalidInput => break,
             Err(_) => cx.blocking(|| thread::sleep(RETRY_DELAY)),
         }
@@ -103,16 +105,27 @@ fn serve(socket: &UnixListener) {
     lifecycle::detach(cx);
 }
 
-fn answer(cx: &mut Cx, connection: &UnixStream) -> io::Result<()> {
-    if !is_trusted(identity::peer_of(connection)?.uid) {
+fn answer(cx: &mut Cx, connection: UnixStream) -> io::Result<()> {
+    if !is_trusted(identity::peer_of(&connection)?.uid) {
         return Ok(());
     }
     connection.set_read_timeout(Some(REQUEST_TIMEOUT))?;
-    let reply = match cx.blocking(|| Request::read(connection)) {
+    let reply = match cx.blocking(|| Request::read(&connection)) {
         Ok(request) => {
             cx.scope(|cx| operations::perform(cx, &request).map_err(|failure| failure.into_message(cx)))
         }
         Err(error) => Err(error.to_string()),
     };
-    cx.blocking(|| wire::write_reply(connection, &reply))
+    cx.blocking(|| deliver(connection, reply));
+    Ok(())
+}
+
+/// A tool may stop reading, as under a pager. So a long reply has a thread of its own, if the system grants one.
+fn deliver(connection: UnixStream, reply: Reply) {
+    let is_long = reply.as_ref().is_ok_and(|text| text.len() > LONGEST_BUFFERED_REPLY);
+    let send = Arc::new(move || drop(wire::write_reply(&connection, &reply)));
+    let shared = Arc::clone(&send);
+    if !is_long || thread::Builder::new().name("Attach Reply".into()).spawn(move || shared()).is_err() {
+        send();
+    }
 }

@@ -20,10 +20,11 @@ pub(super) fn perform(cx: &mut Cx, request: &Request) -> Result<String, Failure>
             run("Thread.print", &[("-l", switch(first.contains('l'))), ("-e", switch(first.contains('e')))])
         }
         "inspectheap" if second.is_empty() => Ok(objects::class_histogram(cx, first != "-all")),
-        "inspectheap" => objects::save_class_histogram(cx, first != "-all", second),
-        "dumpheap" => {
-            run("GC.heap_dump", &[("filename", first), ("-all", switch(second == "-all")), ("-gz", third)])
-        }
+        "inspectheap" => plainly(objects::save_class_histogram(cx, first != "-all", second)),
+        "dumpheap" => plainly(run(
+            "GC.heap_dump",
+            &[("filename", first), ("-all", switch(second == "-all")), ("-gz", third)],
+        )),
         "datadump" => {
             thread_dump::print_on_quit(cx);
             Ok(String::new())
@@ -31,8 +32,16 @@ pub(super) fn perform(cx: &mut Cx, request: &Request) -> Result<String, Failure>
         "properties" => run("VM.system_properties", &[]),
         "agentProperties" => properties::of_agents(cx),
         "setflag" => run("VM.set_flag", &[("name", first), ("value", second)]),
-        "printflag" => flags::as_option(first),
+        "printflag" => plainly(flags::as_option(first)),
         "load" => refuse!("Tenure cannot load an agent into a running VM; use -javaagent"),
         other => refuse!("Operation {other} not recognized!"),
+    }
+}
+
+/// Makes a refusal the output, as HotSpot does: `jmap` and `jinfo` would show it as a stack trace of their own.
+fn plainly(outcome: Result<String, Failure>) -> Result<String, Failure> {
+    match outcome {
+        Err(Failure::Refused(reason)) => Ok(reason + "\n"),
+        other => other,
     }
 }

@@ -1,16 +1,14 @@
 //! The objects in the heap: counted, or written out.
 
-use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::time::Instant;
 
 use runtime::{Cx, collection};
 
 use super::{Access, Arguments, Command, Failure, Kind, Parameter, refuse};
 use crate::histogram::{self, Row};
-use crate::hprof;
 use crate::text::escaped;
+use crate::{hprof, private_file};
 
 const ALL: Parameter = Parameter::switch("-all", "do not collect first, and so include dead objects");
 const PARALLEL: Parameter =
@@ -58,8 +56,7 @@ pub(crate) fn class_histogram(cx: &mut Cx, live: bool) -> String {
 /// Writes that table to a file, for `jmap -histo:file=`.
 pub(crate) fn save_class_histogram(cx: &mut Cx, live: bool, path: &str) -> Result<String, Failure> {
     let table = class_histogram(cx, live);
-    let options = File::options().write(true).create(true).truncate(true).mode(0o600).clone();
-    match cx.blocking(|| options.open(path)?.write_all(table.as_bytes())) {
+    match cx.blocking(|| private_file::create(path.as_ref(), true)?.write_all(table.as_bytes())) {
         Ok(()) => Ok(format!("Heap inspection file created: {path}\n")),
         Err(error) => refuse!("Unable to write {path}: {error}"),
     }

@@ -14,9 +14,8 @@ mod objects;
 mod records;
 mod roots;
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use flate2::Compression;
@@ -26,9 +25,7 @@ use runtime::{Cx, collection};
 
 use self::classes::Classes;
 use self::records::Records;
-
-/// A dump holds the program's secrets.
-const OWNER_ONLY: u32 = 0o600;
+use crate::private_file;
 
 /// How to dump.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,13 +34,13 @@ pub struct Options {
     pub live: bool,
     /// The level of gzip, from 1 to 9; 0 leaves the dump as it is.
     pub gzip_level: u32,
-    /// Write over the file if it exists. It may then be a named pipe.
+    /// Write over the file if it exists. It may then be a named pipe of mode 600.
     pub overwrite: bool,
 }
 
 /// Dumps the heap to a file of mode 600, and returns the file's size. An unfinished file is removed.
 pub fn dump(cx: &mut Cx, path: &Path, options: Options) -> io::Result<u64> {
-    let file = cx.blocking(|| open(path, options.overwrite))?;
+    let file = cx.blocking(|| private_file::create(path, options.overwrite))?;
     let mut sink = Counted { file: &file, bytes: 0 };
     let cause = options.live.then_some("Heap Dump Initiated GC");
     let written = collection::stop_after_collecting(cx, cause, |cx, world| match options.gzip_level {
@@ -67,19 +64,6 @@ fn write(cx: &Cx, world: &Stopped<'_>, sink: &mut dyn Write) -> io::Result<()> {
     roots::write(cx, world, &mut out);
     objects::write(cx, world, &mut out);
     out.finish()
-}
-
-fn open(path: &Path, overwrite: bool) -> io::Result<File> {
-    let mut options = File::options();
-    options.write(true).mode(OWNER_ONLY);
-    if !overwrite {
-        return options.create_new(true).open(path);
-    } else if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return options.open(path);
-    }
-    let file = options.create(true).custom_flags(libc::O_NOFOLLOW).open(path)?;
-    file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
-    file.set_len(0).map(|()| file)
 }
 
 /// A pipe cannot say how much has gone through it.
