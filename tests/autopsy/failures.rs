@@ -77,12 +77,24 @@ fn caught_errors_and_the_programs_own_get_no_report() {
 fn the_evidence_is_that_of_the_error_that_went_uncaught() {
     let run = fail("caught-then-not");
     assert_contains(autopsy(&run), &["static Failures.SECOND"]);
-    assert!(!run.stderr.contains("several such errors"), "{}", run.stderr);
+    assert!(!run.stderr.contains("another such error"), "{}", run.stderr);
+}
+
+#[test]
+fn a_handler_that_throws_only_the_last_error_on_gets_that_ones_evidence() {
+    assert_contains(autopsy(&fail("rethrown-late")), &["static Failures.SECOND"]);
+}
+
+#[test]
+fn parked_threads_are_blamed_for_what_they_hold() {
+    let run = fail("parked");
+    assert_contains(&autopsy(&run).lines().take(10).collect::<String>(), &["thread", " x double[]"]);
+    assert!(!autopsy(&run).lines().take(5).any(|line| line.contains("CarrierThread")), "{}", run.stderr);
 }
 
 #[test]
 fn evidence_that_may_be_of_another_error_says_so() {
-    assert_contains(autopsy(&fail("kept")), &["There were several such errors"]);
+    assert_contains(autopsy(&fail("kept")), &["this may be of another such error"]);
 }
 
 #[test]

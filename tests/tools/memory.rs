@@ -28,7 +28,7 @@ fn native_memory_adds_up_and_shows_what_grew() {
     let areas = exact.lines().filter(|line| line.starts_with('-'));
     let total = figure(&exact, "Total", "resident=");
     assert_eq!(areas.map(|line| figure(line, "", "resident=")).sum::<i64>(), total);
-    assert_contains(&exact, &["(the boot loader, with "]);
+    assert_contains(&exact, &["(allocated by the boot loader, with "]);
     let kernel =
         fs::read_to_string(format!("/proc/{}/smaps_rollup", subject.pid())).unwrap().replace(' ', "");
     assert!((figure(&kernel, "Rss:", ":") * 1024 - total).abs() < total / 20, "{kernel}{exact}");

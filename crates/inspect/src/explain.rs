@@ -118,7 +118,7 @@ impl Explanation {
             pid: process::id(),
             uptime_seconds: uptime.as_secs_f64(),
             accounts,
-            heap: holdings(Measure::Heap, vm().heap.usage().used()),
+            heap: holdings(Measure::Heap, vm().heap.usage().used() + vm().heap.config().image_size),
             direct_buffers: holdings(Measure::Direct, accounts::buffer_bytes(cx)),
             metaspace: holdings(Measure::Metaspace, vm().metaspace.used()),
             thread_count,
@@ -134,7 +134,7 @@ impl fmt::Display for Explanation {
         let areas = [
             ("Java heap", &self.heap),
             ("Direct buffers", &self.direct_buffers),
-            ("Metaspace", &self.metaspace),
+            ("Metaspace, less the boot loader's", &self.metaspace),
         ];
         for (name, Holdings { used, live, holders }) in areas.into_iter().filter(|(_, area)| area.used > 0) {
             writeln!(f, "{name}: {} in use, of which {} is reachable", Size(*used), Size(*live))?;

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Runs out of memory, or of stack, in the way that is named. */
@@ -57,6 +58,26 @@ public class Failures {
             case "caught-then-not" -> {
                 survive();
                 fill(SECOND);
+            }
+            case "rethrown-late" -> {
+                for (boolean isLast : new boolean[] {false, true}) {
+                    try {
+                        fill(isLast ? SECOND : new ArrayList<>());
+                    } catch (OutOfMemoryError error) {
+                        if (isLast) {
+                            throw error;
+                        }
+                    }
+                }
+            }
+            case "parked" -> {
+                while (true) {
+                    double[] buffer = new double[10_000];
+                    start(() -> {
+                        LockSupport.park();
+                        sink = buffer;
+                    });
+                }
             }
             case "finally" -> {
                 try (AutoCloseable resource = FIRST::clear) {
@@ -111,6 +132,7 @@ public class Failures {
             return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
         }
         Thread thread = new Thread(work);
+        thread.setDaemon(true);
         thread.start();
         return thread;
     }

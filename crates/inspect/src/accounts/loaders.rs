@@ -1,13 +1,13 @@
 //! The metaspace by class loader.
 
 use std::cmp::Reverse;
+use std::fmt;
 
 use runtime::loading::{Loader, loaded_classes};
 use runtime::metaspace::ClassTraits;
 use runtime::{Class, Cx};
 use rustc_hash::FxHashMap;
 
-use super::Part;
 use crate::text::{Count, class_name, counted, family};
 
 /// The metadata of one loader.
@@ -86,21 +86,20 @@ impl LoaderKind {
     pub fn repeats_classes(&self) -> bool {
         self.commonest.1 >= 16.max(self.classes / 4)
     }
+}
 
-    pub fn to_part(&self) -> Part {
-        let mut name = match (&self.class, self.loaders) {
-            (None, _) => "the boot loader".into(),
-            (Some(class), 1) => class.clone(),
-            (Some(class), loaders) => format!("{} of {class}", counted(loaders, "loader", "loaders")),
-        } + ", with "
-            + &counted(self.classes, "class", "classes");
-        if self.repeats_classes() {
-            let (example, count) = &self.commonest;
-            name += &match *count == self.classes {
-                true => format!(" like {example}"),
-                false => format!(", {} of them like {example}", Count(*count)),
-            };
+impl fmt::Display for LoaderKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.class, self.loaders) {
+            (None, _) => write!(f, "the boot loader"),
+            (Some(class), 1) => write!(f, "{class}"),
+            (Some(class), loaders) => write!(f, "{} loaders of {class}", Count(loaders)),
+        }?;
+        write!(f, ", with {}", counted(self.classes, "class", "classes"))?;
+        match &self.commonest {
+            _ if !self.repeats_classes() => Ok(()),
+            (example, count) if *count == self.classes => write!(f, " like {example}"),
+            (example, count) => write!(f, ", {} of them like {example}", Count(*count)),
         }
-        Part { name, bytes: self.bytes }
     }
 }

@@ -78,7 +78,10 @@ impl Accounts {
     /// Reads the accounts. Unless the world is stopped, they may be off by what other threads do meanwhile.
     pub fn take(cx: &Cx) -> io::Result<Self> {
         // These allocate, and so come before the kernel's figures.
-        let loaders: Vec<_> = loaders::kinds(cx).iter().map(loaders::LoaderKind::to_part).collect();
+        let loaders: Vec<_> = loaders::kinds(cx)
+            .iter()
+            .map(|kind| Part { name: format!("allocated by {kind}"), bytes: kind.bytes })
+            .collect();
         let (regions, mappings) = (os::regions::all(), mappings::read()?);
         let mut mapped = [0; Account::ALL.len()];
         for (range, account) in &regions {

@@ -29,6 +29,8 @@ use crate::text::family;
 
 /// Examining errors takes at most one part in this many of the run, but for the first of each kind.
 const SHARE_OF_RUN: u32 = 50;
+/// Errors that seem bound to go uncaught get this much more. A handler may throw only some of them on.
+const ALLOWANCE: Duration = Duration::from_secs(1);
 /// How many kinds of error are examined whatever they cost.
 const MOST_FIRSTS: usize = 8;
 /// When one thread dies for want of memory, others follow. Their area is not reported again for this long.
@@ -100,16 +102,18 @@ fn print_due(is_wanted: impl Fn(Option<u32>) -> bool) {
 }
 
 fn examine(cx: &mut Cx, shortage: &Shortage<'_>) {
-    let catch = fate::foresee(cx);
+    let (thrown, catch) = (vm().uptime(), fate::foresee(cx));
     let reports_now = catch.is_some() && vm().flags.autopsy_of_caught_errors.get();
     let kind = (discriminant(&shortage.area), catch);
-    if !(reports_now || catch.is_none_or(|catch| catch.may_escape)) || !CASES.lock().admit(kind, shortage) {
+    if !(reports_now || catch.is_none_or(|catch| catch.may_escape))
+        || !CASES.lock().admit(kind, shortage, thrown)
+    {
         return;
     }
     // The evidence is filed before the world goes on, since another thread may be about to die by it.
     let printed = cx.stop_the_world(|cx, world| {
         let mut cases = CASES.lock();
-        cases.admit(kind, shortage).then_some(())?;
+        cases.admit(kind, shortage, thrown).then_some(())?;
         let text = BUDGET.spend(|| report::write(cx, world, shortage));
         let printed =
             reports_now.then(|| format!("Caught java.lang.OutOfMemoryError: {}\n{text}", shortage.message));
@@ -153,10 +157,15 @@ impl Cases {
     }
 
     /// Whether to examine an error.
-    fn admit(&mut self, kind: ErrorKind, shortage: &Shortage<'_>) -> bool {
+    fn admit(&mut self, kind: ErrorKind, shortage: &Shortage<'_>, thrown: Duration) -> bool {
         let is_first = !self.firsts.contains(&kind) && (kind.1.is_none() || self.firsts.len() < MOST_FIRSTS);
         let Some(evidence) = self.evidence_for(shortage.message) else { return true };
-        let is_admitted = !evidence.is_quiet() && (is_first || BUDGET.has_room());
+        if evidence.taken >= thrown {
+            // Another thread has just seen the same shortage.
+            return false;
+        }
+        let allowance = if kind.1.is_none() { ALLOWANCE } else { Duration::ZERO };
+        let is_admitted = !evidence.is_quiet() && (is_first || BUDGET.has_room(allowance));
         evidence.is_shared |= !is_admitted;
         is_admitted
     }
@@ -190,8 +199,9 @@ impl Cases {
         let now = vm().uptime();
         evidence.printed = Some(now);
         let age = (now - evidence.taken).as_secs_f64();
-        let note = format!("There were several such errors; this is from the one of {age:.1} s ago.\n");
-        Some(evidence.text.clone() + if evidence.is_shared { &note } else { "" })
+        let caveat =
+            format!("Autopsy: this may be of another such error than the uncaught one, {age:.1} s ago.\n");
+        Some(if evidence.is_shared { caveat + &evidence.text } else { evidence.text.clone() })
     }
 }
 
@@ -203,8 +213,8 @@ impl Budget {
         Self(AtomicU64::new(0))
     }
 
-    fn has_room(&self) -> bool {
-        Duration::from_nanos(self.0.load(Relaxed)) * SHARE_OF_RUN <= vm().uptime()
+    fn has_room(&self, allowance: Duration) -> bool {
+        Duration::from_nanos(self.0.load(Relaxed)) <= vm().uptime() / SHARE_OF_RUN + allowance
     }
 
     fn spend<T>(&self, work: impl FnOnce() -> T) -> T {

@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use runtime::exceptions::backtrace::{self, BACKTRACE};
 use runtime::frames::Frame;
@@ -35,7 +36,7 @@ pub(super) fn take_depth(cx: &Cx) {
         });
         depth
     };
-    DEPTH.set(BUDGET.has_room().then(|| BUDGET.spend(count)));
+    DEPTH.set(BUDGET.has_room(Duration::ZERO).then(|| BUDGET.spend(count)));
 }
 
 /// `None` if the program has made the error itself. `is_own` says that it is no cause of another exception, which

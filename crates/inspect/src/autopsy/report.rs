@@ -117,7 +117,7 @@ impl Report<'_> {
         let kinds = loaders::kinds(self.cx);
         let largest = kinds.iter().find(|kind| kind.class.is_some());
         match largest.filter(|kind| kind.repeats_classes() || kind.loaders >= 16) {
-            Some(kind) if kind.bytes * SUSPECT >= used => self.leak(&kind.to_part().name, &limit)?,
+            Some(kind) if kind.bytes * SUSPECT >= used => self.leak(&kind.to_string(), &limit)?,
             _ => self.limit_too_low("no kind of loader or class stands out", &limit)?,
         }
         let retainers = self.retainers(Measure::Metaspace);
@@ -222,7 +222,8 @@ impl Report<'_> {
             _ if retainers.is_some() => self.limit_too_low("nothing piles up in one place", limit)?,
             _ => {}
         }
-        self.list(retainers, limit.used)
+        let image = if measure == Measure::Heap { vm().heap.config().image_size } else { 0 };
+        self.list(retainers, limit.used + image as u64)
     }
 
     /// Whether the request may be for the next table of a collection or a buffer that holds this many bytes.

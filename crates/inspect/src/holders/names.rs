@@ -17,6 +17,7 @@ impl RootName {
         let place = match root.kind {
             RootKind::Class if Class::of_mirror(object).is_permanent() => "classes that stay loaded".into(),
             RootKind::Class => "classes with a running method".into(),
+            RootKind::Thread if root.thread.is_none() => "virtual threads".into(),
             RootKind::Thread => String::new(),
             RootKind::Frame { frame, local: None, .. } => format!("a value in {}", printable(frame)),
             RootKind::Frame { frame, local: Some(slot), .. } => {
@@ -53,6 +54,7 @@ pub(super) fn field_name(field: Field) -> String {
     let (holder, name) = (class_name(field.holder), printable(field.name));
     match field.is_static() {
         true => format!("static {holder}.{name}"),
+        false if field.is_injected() => "kept by the VM".into(),
         false => format!("{}.{name}", holder.rsplit('.').next().unwrap_or_default()),
     }
 }

@@ -65,9 +65,10 @@ impl Retainer {
         format!("Holder {} has {} ({share}%):\n", index + 1, Size(self.bytes))
     }
 
-    /// The first link, from the retainer on, that leads to many objects of one kind.
+    /// The first link, from the retainer on, that leads to many objects of one kind; the program's own if any does.
     pub fn crowd(&self) -> Option<&Link> {
-        self.chain[self.position..].iter().find(|link| link.count >= CROWD)
+        let crowds = self.chain[self.position..].iter().filter(|link| link.count >= CROWD);
+        crowds.min_by_key(|link| link.is_library)
     }
 }
 
@@ -206,7 +207,11 @@ impl fmt::Display for Retainer {
         let mut shown: Vec<usize> = (0..self.chain.len()).collect();
         shown.sort_by_key(|&index| {
             let distance = index.abs_diff(self.position);
-            (index != 0 && distance > 1, self.chain[index].is_library, distance)
+            (
+                index != 0 && index != self.chain.len() - 1 && distance > 1,
+                self.chain[index].is_library,
+                distance,
+            )
         });
         shown.truncate(MOST_LINES);
         for (index, link) in self.chain.iter().enumerate().filter(|(index, _)| shown.contains(index)) {

@@ -14,7 +14,7 @@ use runtime::collection::{DISCOVERED, REFERENT};
 use runtime::metaspace::ClassKind;
 use runtime::roots::{Root, RootKind};
 use runtime::threads::Stopped;
-use runtime::{Class, Cx, Field, Raw, vm};
+use runtime::{Class, Cx, Field, KnownClass, KnownField, Raw, vm};
 use rustc_hash::FxHashMap;
 
 use super::marks::Marks;
@@ -25,6 +25,12 @@ const WIDEST_FRONT: usize = 1 << 18;
 /// piling up behind it.
 const BATCH: usize = 64;
 const ARRAY_SLICE: usize = 1024;
+
+const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
+static VIRTUAL_THREAD_CLASS: KnownClass = KnownClass::new(VIRTUAL_THREAD);
+static STATE: KnownField<i32> = KnownField::new(VIRTUAL_THREAD, "state");
+/// Its values before the thread starts, and after it ends.
+const NOT_ALIVE: [i32; 2] = [0, 99];
 
 pub(super) type Result<T> = std::result::Result<T, TryReserveError>;
 
@@ -181,7 +187,7 @@ struct Tracer<'a, 'l, L> {
 
 impl<'a, L: Labeller<'a>> Tracer<'a, '_, L> {
     fn drain(&mut self) -> Result<()> {
-        let mut batch = Vec::new();
+        let (mut batch, virtual_thread) = (Vec::new(), VIRTUAL_THREAD_CLASS.loaded());
         while !self.labeller.is_done() {
             if !self.overflow.is_empty() {
                 batch.extend(self.overflow.drain(self.overflow.len().saturating_sub(BATCH)..));
@@ -194,7 +200,11 @@ impl<'a, L: Labeller<'a>> Tracer<'a, '_, L> {
             }
             batch.iter().for_each(|edge| os::prefetch(edge.target.object().address()));
             for edge in batch.drain(..) {
-                let label = self.labeller.reach(edge);
+                // A parked virtual thread is no root to the collector, but is one to whoever reads of it.
+                let label = match Some(edge.target.class()) == virtual_thread && is_alive(edge.target) {
+                    true => self.labeller.root(Root { thread: None, kind: RootKind::Thread }, edge.target),
+                    false => self.labeller.reach(edge),
+                };
                 self.scan(edge.target, label)?;
             }
         }
@@ -260,6 +270,10 @@ impl<'a, L: Labeller<'a>> Tracer<'a, '_, L> {
             None => Ok(()),
         })
     }
+}
+
+fn is_alive(virtual_thread: Raw<'_>) -> bool {
+    !NOT_ALIVE.contains(&virtual_thread.get(&STATE))
 }
 
 /// Memory is short when this runs, and a refusal must not end the process.
