@@ -24,11 +24,8 @@ fn explain(mut words: Vec<OsString>) -> Exit {
     };
     let Some(pid) = pid else { return Exit::launcher("--explain takes a process id, and optionally --json") };
     let command = format!("{}{}", inspect::explain::COMMAND, if is_json { " -json" } else { "" });
-    match client::execute(pid, &command) {
+    match client::execute_own(pid, &command) {
         Ok(report) => Exit::answer(Stream::Stdout, report),
-        Err(client::Error::Failed(reason)) if reason.contains("Unknown diagnostic command") => {
-            Exit::launcher(format_args!("process {pid} is a Java virtual machine, but not Tenure"))
-        }
         Err(error) => Exit::launcher(error),
     }
 }

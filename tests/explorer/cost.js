@@ -10,12 +10,12 @@ const vm = await Vm.serving("--explore", "tests/explorer/Busy.java");
 await vm.printed("ready");
 const { page } = await open(vm);
 
-/** For each thread, whether it is the server's, which are named by their addresses, and its CPU time in ms. */
+/** For each thread, whether it is the server's, and its CPU time in ms. */
 function threads() {
   const directory = `/proc/${vm.process.pid}/task`;
   return readdirSync(directory).map((id) => {
     const read = (/** @type {string} */ file) => readFileSync(`${directory}/${id}/${file}`, "utf8");
-    return { id, isServer: read("comm").startsWith("127.0.0.1"), time: parseInt(read("schedstat")) / 1e6 };
+    return { id, isServer: read("comm").startsWith("Explorer"), time: parseInt(read("schedstat")) / 1e6 };
   });
 }
 

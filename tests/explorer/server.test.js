@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { readFileSync, readdirSync } from "node:fs";
 import { get } from "node:http";
 import { after, test } from "node:test";
-import { TENURE, Vm, closeAll } from "./support.js";
+import { TENURE, Vm, closeAll, eventually } from "./support.js";
 
 after(closeAll);
 
@@ -69,7 +69,7 @@ test("a bad question is refused with its reason", async () => {
   await assert.rejects(vm.ask("class", { class: 256 }), /410: the class is gone/);
   await assert.rejects(vm.ask("object", { id: 1e9, from: 0 }), /410: the object is gone/);
   await assert.rejects(vm.ask("object", { id: -1, from: 0 }), /400: invalid value/);
-  await assert.rejects(vm.ask("strings", { filter: "x".repeat(100_000) }), /400: /);
+  assert.equal(await status(vm.address, { "Content-Length": "100000" }), 413);
   const [string] = (await vm.ask("strings", { filter: "ready" })).rows;
   assert.equal((await vm.ask("object", { id: string?.id ?? 0, from: 1e15 })).parts.length, 2);
 });
@@ -77,6 +77,7 @@ test("a bad question is refused with its reason", async () => {
 test("mistakes on the command line are named", () => {
   for (const [words, message] of /** @type {const} */ ([
     [`--explore=${port} -version`, /^Error: cannot serve the explorer on port \d+: Address already in use/],
+    [`--explore=1 ${vm.process.pid}`, /the explorer is on port \d+ already/],
     [`--step ${vm.process.pid}`, /cannot take a process id/],
     ["--lesson Main", /--lesson needs a source file/],
     ["--lesson tests/explorer/Walk.java", /Cannot read the lesson tests\/explorer\/lessons\/Walk.json: No such file/],
@@ -85,4 +86,30 @@ test("mistakes on the command line are named", () => {
     assert.equal(run.status, 1, words);
     assert.match(run.stderr, message);
   }
+});
+
+test("a process without a free descriptor stays quiet, and answers when it has one again", async () => {
+  const limit = (/** @type {number} */ files) =>
+    execFileSync("prlimit", [`--pid=${vm.process.pid}`, `--nofile=${files}:`]);
+  limit(0);
+  // The listener has set a descriptor aside for the first connection.
+  assert.equal(await status(vm.address), 200);
+  const waiting = status(vm.address);
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  limit(1024);
+  assert.equal(await waiting, 200);
+  assert.equal(vm.stderr, "");
+});
+
+test("Explorer.stop closes the port, and the next start has another token", async () => {
+  const pid = `${vm.process.pid}`;
+  execFileSync(TENURE, ["-m", "jdk.jcmd/sun.tools.jcmd.JCmd", pid, "Explorer.stop"]);
+  await eventually(() =>
+    status(vm.address).then(
+      () => false,
+      (error) => error.code === "ECONNREFUSED",
+    ),
+  );
+  const again = execFileSync(TENURE, [`--explore=${port}`, pid], { encoding: "utf8" }).trim();
+  assert.deepEqual([await status(again), await status(vm.address)], [200, 403]);
 });

@@ -26,7 +26,9 @@ test("the lesson of two frames, by keyboard", async () => {
   await shows(page.locator(".bytecode [aria-current=true]"), /^2 iadd/);
   await screenshot(page, "step");
 
+  assert.equal(await page.locator(".strayed").count(), 0);
   await page.keyboard.press("b");
+  await shows(page.locator(".strayed"), /no longer at this step/);
   await shows(top.locator(".operands .value"), /^3$/);
   await page.keyboard.press("u");
   await shows(heads, /^TwoFrames.main pc 5$/);
@@ -151,4 +153,18 @@ test("a virtual thread is followed across an unmount", async (context) => {
     rows.filter(({ isVirtual }) => isVirtual).map(({ id }) => id),
     [before.thread?.id],
   );
+});
+
+test("a program that dies of an exception says so", async () => {
+  const vm = await Vm.serving("--step", "examples/StringPuzzles.java", "9");
+  await vm.stopped();
+  await vm.step({ goal: "end" });
+  const { page } = await open(vm);
+  await shows(
+    page.locator(".idle"),
+    /Nothing caught IllegalArgumentException .* there is no puzzle 9 at StringPuzzles.main/,
+  );
+  await screenshot(page, "uncaught");
+  await page.keyboard.press("x");
+  assert.deepEqual(await vm.ended, [1, null]);
 });

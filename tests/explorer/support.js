@@ -13,6 +13,7 @@ import { chromium } from "playwright-core";
 
 const TARGET = process.env.CARGO_TARGET_DIR ?? "target";
 export const TENURE = process.env.TENURE ?? path.join(TARGET, "debug/tenure");
+process.env.TENURE_CACHE = "off";
 const SCREENSHOTS = path.join(TARGET, "screenshots");
 /** This only keeps a failure from hanging. */
 const TIME_LIMIT = 120_000;
@@ -34,7 +35,7 @@ export class Vm {
 
   /** @param {string[]} words */
   constructor(words) {
-    this.process = spawn(TENURE, words, { env: { ...process.env, TENURE_CACHE: "off" } });
+    this.process = spawn(TENURE, words);
     this.ended = once(this.process, "close");
     for (const stream of /** @type {const} */ (["stdout", "stderr"])) {
       createInterface(this.process[stream]).on("line", (line) => (this[stream] += `${line}\n`));

@@ -33,7 +33,6 @@ test("the map has the spaces, the collections, the ages and the accounts", async
 test("a thread's frames show their counters and their locals, and its name stays text", async () => {
   await page.keyboard.press("2");
   await page.locator(".threads a", { hasText: MARKUP }).click();
-  await page.locator(".frame-head", { hasText: "Subject.linger" }).click();
   await shows(
     page.locator(".frame:has(.slots)"),
     /pc 1 .* 0 answer 42 1 wide 1099511627776 2 second half 3 latch CountDownLatch/,
@@ -42,6 +41,8 @@ test("a thread's frames show their counters and their locals, and its name stays
   await shows(page.locator(".bytecode [aria-current=true]"), /^1 invokevirtual #\d+ void CountDownLatch.await\(\)/);
   assert.equal(await page.locator("main img").count(), 0);
   await screenshot(page, "threads");
+  await page.locator(".frame-head", { hasText: "Unsafe.park" }).click();
+  await shows(page.locator(".bytecode"), /no bytecode/);
 });
 
 test("a class's pool shows which entries have been resolved", async () => {

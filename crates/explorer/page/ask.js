@@ -22,6 +22,8 @@ const kept = new Map();
 async function send(name, parameters, recurs) {
   const request = { method: "POST", body: JSON.stringify({ ask: name, ...parameters }) };
   const response = await fetch("ask", request).catch(() => Promise.reject(new Unreachable()));
+  // The explorer has been stopped.
+  if (response.status === 403) throw new Unreachable();
   if (recurs) cost += Number(response.headers.get("Server-Timing")?.split("=")[1] ?? 0);
   if (response.ok) return response.json();
   throw new (response.status === 410 ? Gone : Error)(await response.text());

@@ -372,6 +372,11 @@ export const TEXT = {
   "event.foundInterned": ["The string table already had {object}", "字符串表中已有 {object}", "字串表中已有 {object}"],
   "event.interned": ["{object} entered the string table", "{object} 进入了字符串表", "{object} 進入了字串表"],
   "event.caught": ["Caught {object}", "捕获了 {object}", "捕捉了 {object}"],
+  "event.uncaught": [
+    "Nothing caught {object}, so its thread has ended",
+    "{object} 没有被捕获，它的线程因此结束",
+    "{object} 沒有被捕捉，它的執行緒因此結束",
+  ],
   "event.collected.minor": [
     "Minor collection ({cause}), {pause}",
     "新生代回收（{cause}），{pause}",
@@ -406,8 +411,8 @@ export const TEXT = {
   ],
   lesson: ["Lesson", "课程", "課程"],
   "lesson.strayed": [
-    "The program has run past this step; start the lesson again to see it.",
-    "程序已越过这一步；请重新开始课程。",
-    "程式已越過這一步；請重新開始課程。",
+    "The program is no longer at this step and cannot go back, so what you see may differ from the text.",
+    "程序已不在这一步，也无法后退，所以你看到的可能与文字不符。",
+    "程式已不在這一步，也無法後退，所以你看到的可能與文字不符。",
   ],
 };

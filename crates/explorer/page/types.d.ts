@@ -221,6 +221,7 @@ export type Happening = { count: number; place: Place | null } & (
   | { kind: "resolved"; entry: PoolEntry }
   | { kind: "created" | "allocated"; object: JavaObject; size: number }
   | { kind: "foundInterned" | "interned" | "caught"; object: JavaObject }
+  | { kind: "uncaught"; object: JavaObject; trace: string[] }
   | { kind: "collected"; collection: Collection; moves: { from: JavaObject; to: JavaObject | null }[] }
 );
 export interface Journal {

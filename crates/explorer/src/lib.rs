@@ -5,12 +5,14 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `server`, `guard`, `page` | HTTP; who is answered; the page's files |
+//! | `http`, `server` | Connections; what each path gives |
+//! | `guard`, `page` | Who is answered; the page's files |
 //! | `lesson` | The guided lesson beside a source file |
 //! | `compile` | Compiling a source file in another process, so that `javac` is not part of the picture |
 
 mod compile;
 mod guard;
+mod http;
 mod lesson;
 mod page;
 mod server;
@@ -19,19 +21,32 @@ use inspect::commands::{Access, Command, Failure, Kind, Parameter};
 use inspect::stepping;
 use options::{Action, CommandLine, Exit, LaunchMode, Program, Stream};
 
-/// The diagnostic command behind `--explore PID`.
-static COMMANDS: &[Command] = &[Command {
-    name: "Explorer.start",
-    description: "Serve the explorer on loopback, and print its address.",
-    impact: "Low",
-    access: Access::Owner,
-    parameters: &[Parameter::option("port", Kind::Integer, "the port; a free one by default")],
-    run: |_, arguments| {
-        let port = arguments.integer("port").unwrap_or(0);
-        let port = u16::try_from(port).map_err(|_| Failure::Refused(format!("{port} is not a port")))?;
-        server::start(port).map(|address| address + "\n").map_err(Failure::Refused)
+static COMMANDS: &[Command] = &[
+    Command {
+        name: "Explorer.start",
+        description: "Serve the explorer on loopback, and print its address.",
+        impact: "Low",
+        access: Access::Owner,
+        parameters: &[Parameter::option("port", Kind::Integer, "the port; a free one by default")],
+        run: |_, arguments| {
+            let port = arguments.integer("port").unwrap_or(0);
+            let port = u16::try_from(port).map_err(|_| Failure::Refused(format!("{port} is not a port")))?;
+            server::start(port).map(|address| address + "\n").map_err(Failure::Refused)
+        },
     },
-}];
+    Command {
+        name: "Explorer.stop",
+        description: "Close the explorer's port, and void its address.",
+        impact: "Low",
+        access: Access::Owner,
+        parameters: &[],
+        run: |_, _| {
+            server::stop()
+                .then(String::new)
+                .ok_or_else(|| Failure::Refused("The explorer is not served.".into()))
+        },
+    },
+];
 
 /// Does what the explorer's options need before a VM starts. `--explore PID` needs none, and ends here.
 pub fn prepare(mut line: CommandLine) -> Result<CommandLine, Exit> {
@@ -41,7 +56,7 @@ pub fn prepare(mut line: CommandLine) -> Result<CommandLine, Exit> {
                 "--step and --textbook start a program, and cannot take a process id",
             ));
         }
-        let answer = inspect::attach::client::execute(pid, &format!("Explorer.start port={port}"));
+        let answer = inspect::attach::client::execute_own(pid, &format!("Explorer.start port={port}"));
         return Err(answer.map_or_else(Exit::launcher, |address| Exit::answer(Stream::Stdout, address)));
     }
     if line.lesson {
@@ -71,7 +86,7 @@ fn process_id(line: &CommandLine) -> Option<u32> {
 
 /// Serves the page, if the command line asks for it. The VM has booted, and is about to launch the program.
 pub fn start(line: &CommandLine) -> Result<(), Exit> {
-    let Some(port) = line.explore else { return Ok(()) };
+    let Some(port) = line.explore.filter(|_| line.action != Action::Usage) else { return Ok(()) };
     let address = server::start(port).map_err(Exit::launcher)?;
     Stream::Stderr.print(format_args!("Explorer: {address}\n"));
     if line.step {

@@ -1,22 +1,20 @@
-//! The HTTP server: the page's files, the lesson, and one path that answers questions about the VM.
+//! What is served: the page's files, the lesson, and one path that answers questions about the VM.
 
-use std::io::{self, Read};
-use std::net::{Ipv4Addr, TcpListener};
-use std::time::Duration;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use inspect::views::{self, Refusal};
 use os::clock::CpuClock;
-use oxhttp::Server;
-use oxhttp::model::header::{CONTENT_TYPE, HOST};
-use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use parking_lot::Mutex;
 
 use crate::guard::Token;
+use crate::http::{self, Request, Response, Site};
 use crate::{lesson, page};
 
-const CONNECTION_LIMIT: usize = 32;
-const IDLE_LIMIT: Duration = Duration::from_secs(30);
-const QUESTION_SIZE_LIMIT: u64 = 64 << 10;
+const OK: &str = "200 OK";
 const JSON: &str = "application/json";
 
 /// The browser loads nothing from elsewhere, and refuses to parse any string as HTML.
@@ -32,72 +30,86 @@ const HEADERS: [(&str, &str); 5] = [
     ("X-Content-Type-Options", "nosniff"),
 ];
 
-/// The page's address, once it is served.
-static ADDRESS: Mutex<Option<String>> = Mutex::new(None);
+static SERVER: Mutex<Option<Arc<Server>>> = Mutex::new(None);
 
-/// Serves the page until the process ends, unless that has begun already, and gives its address.
+struct Server {
+    address: SocketAddr,
+    token: Token,
+    is_closed: AtomicBool,
+}
+
+/// Serves the page, unless that has begun already, and gives its address. Port 0 takes any.
 pub fn start(port: u16) -> Result<String, String> {
-    let mut address = ADDRESS.lock();
-    if address.is_none() {
-        let failure = |error| format!("cannot serve the explorer on port {port}: {error}");
-        *address = Some(listen(port).map_err(failure)?);
-        views::start_recording();
-    }
-    Ok(address.clone().unwrap_or_default())
-}
-
-fn listen(port: u16) -> io::Result<String> {
-    // The server cannot say which port it was given, so a free one is found first.
-    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?.local_addr()?;
-    let token = Token::new().map_err(|error| io::Error::other(error.to_string()))?;
-    let page = format!("http://{address}/{}/", token.0);
-    Server::new(move |request| respond(&token, request))
-        .bind(address)
-        .with_global_timeout(IDLE_LIMIT)
-        .with_max_concurrent_connections(CONNECTION_LIMIT)
-        .spawn()?;
-    Ok(page)
-}
-
-fn respond(token: &Token, request: &mut Request<Body>) -> Response<Body> {
-    let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    let Some(path) = token.admit(host, request.uri().path()) else {
-        return refusal(StatusCode::FORBIDDEN, "Use the whole address that Tenure printed.");
+    let mut running = SERVER.lock();
+    let server = match &*running {
+        Some(server) => server,
+        None => running.insert(
+            listen(port).map_err(|error| format!("cannot serve the explorer on port {port}: {error}"))?,
+        ),
     };
-    match (request.method(), path) {
-        (&Method::POST, "ask") => ask(request.body_mut()),
-        (&Method::GET, "lesson") => response(StatusCode::OK, JSON, lesson::as_json()),
-        (&Method::GET, _) if let Some((media_type, text)) = page::file(path) => {
-            response(StatusCode::OK, media_type, text)
-        }
-        _ => refusal(StatusCode::NOT_FOUND, "The explorer has no such path."),
+    if port != 0 && port != server.address.port() {
+        return Err(format!(
+            "the explorer is on port {} already; Explorer.stop ends that",
+            server.address.port()
+        ));
+    }
+    views::start_recording();
+    Ok(format!("http://{}/{}/", server.address, server.token.0))
+}
+
+/// Closes the port and voids the token. Says whether there was one.
+pub fn stop() -> bool {
+    let Some(server) = SERVER.lock().take() else { return false };
+    server.is_closed.store(true, Relaxed);
+    // This wakes the listener. If it fails, the next connection does.
+    let _ = TcpStream::connect(server.address);
+    true
+}
+
+fn listen(port: u16) -> io::Result<Arc<Server>> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+    let token = Token::new().map_err(|error| io::Error::other(error.to_string()))?;
+    let server =
+        Arc::new(Server { address: listener.local_addr()?, token, is_closed: AtomicBool::new(false) });
+    http::serve(listener, Arc::clone(&server)).map(|()| server)
+}
+
+impl Site for Server {
+    fn respond(&self, request: &Request<'_>) -> Response {
+        let path = self.token.admit(request.host, request.path).filter(|_| !self.is_closed());
+        let mut response = match (request.method, path) {
+            (_, None) => Response::text("403 Forbidden", "Use the whole address that Tenure printed.").last(),
+            ("POST", Some("ask")) => ask(request.body),
+            ("GET", Some("lesson")) => Response::new(OK, JSON, lesson::as_json()),
+            ("GET", Some(path)) if let Some((media_type, text)) = page::file(path) => {
+                Response::new(OK, media_type, text)
+            }
+            _ => Response::text("404 Not Found", "The explorer has no such path.").last(),
+        };
+        response.headers.extend(HEADERS.map(|(name, value)| (name, value.into())));
+        response
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
     }
 }
 
-fn ask(body: impl Read) -> Response<Body> {
-    let question = match serde_json::from_reader(io::BufReader::new(body.take(QUESTION_SIZE_LIMIT))) {
+fn ask(body: &[u8]) -> Response {
+    let question = match serde_json::from_slice(body) {
         Ok(question) => question,
-        Err(error) => return refusal(StatusCode::BAD_REQUEST, &error.to_string()),
+        Err(error) => return Response::text("400 Bad Request", error.to_string()),
     };
     let cpu_time = || CpuClock::current().total().unwrap_or_default();
     let before = cpu_time();
     let mut answer = match views::answer(question) {
-        Ok(answer) => response(StatusCode::OK, JSON, answer.to_string()),
-        Err(gone @ Refusal::Gone(_)) => refusal(StatusCode::GONE, &gone.to_string()),
-        Err(other) => refusal(StatusCode::CONFLICT, &other.to_string()),
+        Ok(answer) => Response::new(OK, JSON, answer.to_string()),
+        Err(gone @ Refusal::Gone(_)) => Response::text("410 Gone", gone.to_string()),
+        Err(other) => Response::text("409 Conflict", other.to_string()),
     };
     // The page spaces its questions by what they cost. The time spent waiting for a collection is no cost.
-    let timing = format!("cpu;dur={:.3}", (cpu_time() - before).as_secs_f64() * 1e3);
-    answer.headers_mut().insert("Server-Timing", timing.parse().expect("the text is ASCII"));
     answer
-}
-
-fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
-    response(status, "text/plain; charset=utf-8", reason.to_owned())
-}
-
-fn response(status: StatusCode, media_type: &str, body: impl Into<Body>) -> Response<Body> {
-    let builder = Response::builder().status(status).header(CONTENT_TYPE, media_type);
-    let builder = HEADERS.iter().fold(builder, |builder, &(name, value)| builder.header(name, value));
-    builder.body(body.into()).expect("the headers are well formed")
+        .headers
+        .push(("Server-Timing", format!("cpu;dur={:.3}", (cpu_time() - before).as_secs_f64() * 1e3)));
+    answer
 }

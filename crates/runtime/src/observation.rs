@@ -59,6 +59,8 @@ pub enum Event<'a> {
     Interned(Raw<'a>),
     /// The newest frame has found a handler for this exception.
     Caught(Raw<'a>),
+    /// This exception is ending a platform thread, whose frames are gone.
+    Uncaught(Raw<'a>),
     /// A collection has run, and the world is still stopped.
     Collected(&'a Report),
 }

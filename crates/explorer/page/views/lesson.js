@@ -5,7 +5,7 @@ import { h, redraw } from "../dom.js";
 import { prose, t } from "../language.js";
 import { proceed } from "./step.js";
 
-/** @import { Lesson, Overview } from "../types.js" */
+/** @import { Lesson, Overview, Stop } from "../types.js" */
 
 const POLL_INTERVAL = 100;
 
@@ -14,8 +14,6 @@ let loading;
 /** The step being read. The program cannot go back, but the reader can. */
 let reading = -1;
 let isMoving = false;
-/** The program ended before the lesson expected it to, as it does if the reader has stepped past a stop. */
-let hasStrayed = false;
 
 /**
  * How far the program has been led. It outlives a reload, as the process does.
@@ -39,6 +37,7 @@ export async function lessonBar({ pid }) {
     if (!location.hash) showViewOf(lesson, reading);
   }
   const step = lesson.steps[reading];
+  const hasStrayed = !isMoving && !isAt(lesson, reading, await ask("stop", { frame: 0 }));
   const dots = lesson.steps.map((_, index) => h(index <= reading ? "span.done" : "span"));
   /**
    * @param {"previous" | "next"} name
@@ -72,6 +71,18 @@ export async function lessonBar({ pid }) {
 }
 
 /**
+ * Whether the program is where a step's text expects it. It stops once at its start and once for each move, so any
+ * other count means that the reader has stepped it, or has turned back.
+ * @param {Lesson} lesson
+ * @param {number} index
+ * @param {Stop} stop
+ */
+function isAt({ steps }, index, { number, phase }) {
+  const moves = steps.slice(0, index + 1).flatMap((step) => step.run);
+  return number === 0 || (number === moves.length + 1 && (phase === "ended") === moves.includes("end"));
+}
+
+/**
  * @param {Lesson} lesson
  * @param {number} index
  */
@@ -97,7 +108,6 @@ async function turnTo(lesson, index, pid) {
         await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL));
         ({ phase } = await ask("stop", { frame: 0 }));
       }
-      hasStrayed = phase === "ended" && goal !== "end";
     }
     save(Math.max(index, reached));
     reading = index;

@@ -3,7 +3,7 @@
 import { ask } from "../ask.js";
 import { h, redraw } from "../dom.js";
 import { phrase, t } from "../language.js";
-import { card, forgetWalks, note, numberIn, route, scroll } from "../widgets.js";
+import { card, chip, forgetWalks, note, numberIn, route, scroll } from "../widgets.js";
 import { staticsTable } from "./classes.js";
 import { bytecodeCard, sourceCard } from "./code.js";
 import { frameList } from "./frames.js";
@@ -81,7 +81,14 @@ export async function stepView({ parameters }) {
   const stop = await ask("stop", { frame: depth });
   phase = stop.phase;
   const frame = stop.thread?.frames.rows[depth];
-  const idle = card("idle", t(`phase.${phase}`), null, note(t(`phase.${phase}.detail`)));
+  const death = stop.journal.events.find((event) => event.kind === "uncaught");
+  const idle = card("idle", t(`phase.${phase}`), null, [
+    death && [
+      h("p.caption", phrase("event.uncaught", { object: chip(death.object) })),
+      scroll(h("pre.trace", death.trace.join("\n"))),
+    ],
+    note(t(`phase.${phase}.detail`)),
+  ]);
   return [
     toolbar(stop, frame),
     frame ? [await sourceCard(frame, breakpoints), await bytecodeCard(frame.class.id, frame.method, frame)] : idle,

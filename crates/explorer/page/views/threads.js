@@ -19,7 +19,7 @@ export async function threadsView({ parameters }) {
   const list = card("threads", t("view.threads"), count(threads.total), scroll(h("ul.choices", items), more(threads)));
   if (!shown) return list;
 
-  const depth = numberIn(parameters, "frame") ?? 0;
+  const depth = numberIn(parameters, "frame") ?? (await mostTellingFrame(shown.id));
   const { name, frames, awaits, allocated } = await ask("stack", { thread: shown.id, frame: depth });
   const frame = frames.rows[depth];
   const summary = [
@@ -35,6 +35,16 @@ export async function threadsView({ parameters }) {
     ]),
     frame && h("div.pile", await sourceCard(frame), await bytecodeCard(frame.class.id, frame.method, frame)),
   ];
+}
+
+/**
+ * The depth of the program's own newest frame, or else of the newest that has bytecode.
+ * @param {number} thread
+ */
+async function mostTellingFrame(thread) {
+  const { rows } = (await ask("stack", { thread, frame: 0 })).frames;
+  const frame = rows.find(({ isLibrary, bci }) => !isLibrary && bci != null) ?? rows.find(({ bci }) => bci != null);
+  return frame ? rows.indexOf(frame) : 0;
 }
 
 /**

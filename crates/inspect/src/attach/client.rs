@@ -47,6 +47,16 @@ pub fn execute(pid: u32, command_line: &str) -> Result<String, Error> {
     wire::read_reply(&connection).map_err(system)?.map_err(Error::Failed)
 }
 
+/// Like [`execute`], for a command that only Tenure has.
+pub fn execute_own(pid: u32, command_line: &str) -> Result<String, Error> {
+    execute(pid, command_line).map_err(|error| match error {
+        Error::Failed(reason) if reason.contains("Unknown diagnostic command") => {
+            Error::Failed(format!("process {pid} is a Java virtual machine, but not Tenure"))
+        }
+        other => other,
+    })
+}
+
 struct Target {
     pid: u32,
     /// Its number for itself, which differs if it is in a container.

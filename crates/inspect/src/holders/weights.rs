@@ -2,16 +2,12 @@
 
 use runtime::loading::loaded_classes;
 use runtime::metaspace::ClassTraits;
-use runtime::{Class, Cx, KnownClass, KnownField, Object, Raw, vm};
+use runtime::{Class, Cx, KnownClass, Raw, vm};
 use rustc_hash::FxHashMap;
 
-const DIRECT_BUFFER: &str = "java/nio/DirectByteBuffer";
+use crate::direct_buffers;
 
-static DIRECT_BUFFER_CLASS: KnownClass = KnownClass::new(DIRECT_BUFFER);
 static CLASS_LOADER: KnownClass = KnownClass::new("java/lang/ClassLoader");
-static CLEANER: KnownField<Object> = KnownField::new(DIRECT_BUFFER, "cleaner");
-static FILE: KnownField<Object> = KnownField::new("java/nio/MappedByteBuffer", "fd");
-static CAPACITY: KnownField<i32> = KnownField::new("java/nio/Buffer", "capacity");
 
 /// The memory by which holders are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +26,7 @@ impl Measure {
 
     /// The memory outside the heap that this object, and so any other of its class, may own.
     pub(super) fn outside_heap(object: Raw<'_>) -> Option<Self> {
-        if DIRECT_BUFFER_CLASS.has_instance(object) {
+        if direct_buffers::CLASS.has_instance(object) {
             Some(Self::Direct)
         } else {
             let may_have_arena = CLASS_LOADER.has_instance(object) || object.class() == vm().classes().class;
@@ -64,9 +60,7 @@ impl Scale {
     pub fn weigh(&self, object: Raw<'_>, measure: Measure) -> u64 {
         match measure {
             Measure::Heap => object.object().size() as u64,
-            // Slices and views have no cleaner; they hold the buffer that does.
-            Measure::Direct if object.get_ref(&CLEANER).is_none() || object.get_ref(&FILE).is_some() => 0,
-            Measure::Direct => object.get(&CAPACITY) as u64,
+            Measure::Direct => direct_buffers::owned_bytes(object),
             Measure::Metaspace => self.arenas.get(&object.bits()).copied().unwrap_or(0),
         }
     }

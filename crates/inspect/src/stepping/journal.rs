@@ -5,6 +5,7 @@
 //! bytecode share an entry.
 
 use classfile::bytecode::{self, Instruction};
+use runtime::exceptions::backtrace;
 use runtime::frames::Frame;
 use runtime::observation::{Event, Scope};
 use runtime::{Cx, Raw, Weak};
@@ -15,6 +16,7 @@ use crate::views::{pool, threads, values};
 
 /// Each sort of event has its own room, so that the VM's chores do not crowd out what the program asked for.
 const ENTRIES_PER_SORT: usize = 16;
+const TRACE_LINES: usize = 12;
 const FOLLOWED_LIMIT: usize = 48;
 /// A loop's first few objects stand for all the others.
 const FOLLOWED_PER_SITE: usize = 3;
@@ -63,7 +65,7 @@ impl Journal {
             frame.filter(|frame| Scope::of(frame.method.holder).is_observed() && !frame.method.is_hidden());
         let site = frame.map(|frame| (frame.method.address(), frame.bci));
         let (site, subject) = match (event, frame) {
-            (Event::Collected(_), _) => (None, 0),
+            (Event::Collected(_) | Event::Uncaught(_), _) => (None, 0),
             (Event::Loaded(class) | Event::Initialized(class), None)
                 if Scope::of(class) == Scope::Program =>
             {
@@ -107,6 +109,12 @@ impl Journal {
             Event::Allocated(object, size) => json!({ "object": values::identity(cx, object), "size": size }),
             Event::FoundInterned(object) | Event::Interned(object) | Event::Caught(object) => {
                 json!({ "object": values::object(cx, object) })
+            }
+            Event::Uncaught(exception) => {
+                let trace = backtrace::describe(exception);
+                let lines =
+                    trace.lines().take(TRACE_LINES).map(|line| values::shortened(line.encode_utf16()));
+                json!({ "object": values::object(cx, exception), "trace": lines.collect::<Json>() })
             }
             Event::Collected(report) => {
                 json!({ "collection": Record::take(report).to_json(), "moves": self.moves(cx) })
@@ -179,6 +187,7 @@ fn sort_of(event: Event<'_>, frame: Option<Frame>) -> &'static str {
         Event::FoundInterned(_) => "foundInterned",
         Event::Interned(_) => "interned",
         Event::Caught(_) => "caught",
+        Event::Uncaught(_) => "uncaught",
         Event::Collected(_) => "collected",
     }
 }

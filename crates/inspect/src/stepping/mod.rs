@@ -68,7 +68,7 @@ pub fn begin() {
 
 /// Under `--step`, holds the calling thread, once the program has ended, until the page lets the process exit.
 pub fn end(cx: &mut Cx) {
-    if !vm().command_line.step {
+    if !Scope::Program.is_observed() {
         return;
     }
     let mut state = STATE.lock();

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Refusal, bounded, pool, values};
 use crate::accounts;
+use crate::text::class_name;
 
 const LIMIT: usize = 200;
 
@@ -40,7 +41,7 @@ pub fn list(cx: &Cx, loader: Option<u32>, filter: &str) -> Json {
     let classes =
         loaded_classes(cx).into_iter().filter(|class| loader.is_none_or(|id| id == class.loader.id()));
     let mut named: Vec<_> = classes
-        .map(|class| (class, values::class_name(class)))
+        .map(|class| (class, class_name(class)))
         .filter(|(_, name)| name.to_lowercase().contains(&filter))
         .collect();
     let is_library = |class: Class| Scope::of(class) == Scope::Library;
@@ -73,7 +74,7 @@ pub fn describe(cx: &Cx, class: Class) -> Json {
     let has_instances = !(class.is_array() || class.is_primitive() || class.is_interface());
     json!({
         "id": class.address(),
-        "name": values::class_name(class),
+        "name": class_name(class),
         "state": state(class),
         "loader": describe_loader(cx, class.loader),
         "superclass": class.superclass.map(values::class),

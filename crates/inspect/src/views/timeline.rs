@@ -49,9 +49,10 @@ impl Record {
 
     pub fn to_json(self) -> Json {
         let Report { kind, cause, start, end, before, after, .. } = self.report;
+        // The pool leaves out the boot image's objects, which the map of the spaces shows.
         let used = |pools: Pools| {
             let [eden, survivor, old] = [Pool::Eden, Pool::Survivor, Pool::Old].map(|pool| pools[pool].used);
-            json!({ "eden": eden, "survivor": survivor, "old": old })
+            json!({ "eden": eden, "survivor": survivor, "old": old + vm().heap.config().image_size })
         };
         let is_minor = kind == Collection::Minor;
         json!({

@@ -5,16 +5,12 @@ use runtime::{Class, Cx, KnownField, Object, Raw, Slot, vm};
 use serde_json::{Value as Json, json};
 
 use super::{ids, memory};
+use crate::text::class_name;
 
 /// The most UTF-16 units of a string that are shown.
 const TEXT_LIMIT: usize = 120;
 
 static STRING_BYTES: KnownField<Object> = KnownField::new("java/lang/String", "value");
-
-/// A class's name as the source has it: `java.lang.String[]`.
-pub fn class_name(class: Class) -> String {
-    class.component.map_or_else(|| class.to_string(), |component| class_name(component) + "[]")
-}
 
 /// A class, so that the page can link to it.
 pub fn class(class: Class) -> Json {

@@ -9,6 +9,7 @@ use super::java_thread::{self, Status};
 use super::{Cx, Thread, stack};
 use crate::exceptions::{Area, Shortage};
 use crate::logging::Stream;
+use crate::observation::{self, Event};
 use crate::registry::Registry;
 use crate::threads::postponed;
 use crate::{Handle, KnownMethod, Result, args, monitors, statistics, throw, vm};
@@ -200,6 +201,7 @@ pub fn end(cx: &mut Cx) {
 }
 
 fn dispatch_uncaught(cx: &mut Cx, thread: Handle, exception: Handle) {
+    observation::report(cx, Event::Uncaught(cx.get(exception)));
     vm().coroner.uncaught(cx, cx.get(exception));
     if DISPATCH_UNCAUGHT.call(cx, args![thread, exception]).is_err() {
         let class = cx.take_exception().map(|second| cx.get(second).class().to_string()).unwrap_or_default();
