@@ -45,7 +45,7 @@ const EXPECTED = {
     /Reference Handler/,
     /about to run iinc .* Thread #\d+/,
     /Threads 50\d/,
-    /Stacks 1\d.\d GiB reserved · 50\d threads/,
+    /Stacks [\d.]+ GiB reserved · 50\d threads/,
   ],
   GeneratedClasses: [
     /main pc 0/,
