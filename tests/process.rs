@@ -128,3 +128,25 @@ fn an_access_to_a_truncated_mapping_throws() {
 fn no_two_threads_share_an_id() {
     assert_eq!(PROGRAMS.stdout("Probe ids"), "0\n");
 }
+
+#[test]
+fn deserialisation_looks_past_a_generated_accessor_for_its_loader() {
+    let reader =
+        "public class Reader { public Reader(java.io.ObjectInput in) throws Exception { in.readObject(); } }";
+    let source = r#"
+        import java.io.*;
+        public class Datum implements Serializable {
+            public static void main(String[] arguments) throws Exception {
+                var bytes = new ByteArrayOutputStream();
+                new ObjectOutputStream(bytes).writeObject(new Datum());
+                var constructor = Class.forName("Reader").getConstructor(ObjectInput.class);
+                for (int i = 0; i < 40; i++) {
+                    constructor.newInstance(new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())));
+                }
+                System.out.print(constructor.getDeclaringClass().getClassLoader());
+            }
+        }"#;
+    let project = Project::with(&[("boot/Reader.java", reader), ("Datum.java", source)]);
+    project.javac("boot/Reader.java Datum.java");
+    assert_eq!(project.stdout("-Xbootclasspath/a:boot Datum"), "null");
+}

@@ -2,6 +2,7 @@
 
 use inspect::{invocation, transient};
 use runtime::frames::Frame;
+use runtime::metaspace::ClassTraits;
 use runtime::{Cx, Handle, KnownMethod, Result, args, vm};
 
 use crate::builtin::{natives, nothing};
@@ -29,7 +30,10 @@ natives! {
 
 fn latest_user_defined_loader(cx: &mut Cx) -> Option<Handle> {
     let loader = cx.find_frame(|Frame { method, .. }| {
-        Some(method.holder.loader).filter(|loader| !loader.is_privileged() && !method.is_call_plumbing())
+        // Reflection generates accessors for constructors too, each in a loader of its own.
+        let is_plumbing =
+            method.is_call_plumbing() || method.holder.traits.contains(ClassTraits::MAGIC_ACCESSOR);
+        Some(method.holder.loader).filter(|loader| !loader.is_privileged() && !is_plumbing)
     })?;
     cx.root_nullable(loader.object(cx))
 }
