@@ -55,6 +55,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command_line: &'static CommandLine) -> ExitCode {
+    os::malloc::open_arena();
     let cx = match start(command_line) {
         Ok(cx) => cx,
         Err(exit) => return exit.report(),

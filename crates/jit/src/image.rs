@@ -5,6 +5,8 @@
 //! is code like any other. So a run pays only for the code that it uses, and a short one starts no compiler.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use codegen::MachineCode;
 use optimizer::Budget;
@@ -24,6 +26,10 @@ const CALLS_TO_STORE: u32 = 512;
 /// The calls in a run after which that code is installed, which costs about as much as they have.
 const CALLS_TO_INSTALL: u32 = 48;
 
+/// The first installation also sets up the code space, and waits until it has been asked for this often.
+const REQUESTS_TO_START: u32 = 48;
+
+static REQUESTS: AtomicU32 = AtomicU32::new(0);
 static STORED: OnceLock<StoredCode> = OnceLock::new();
 
 /// Each method that has code, by address, with the bytes of its [`Record`].
@@ -95,7 +101,7 @@ impl StoredCode {
 pub(crate) fn install(cx: &mut Cx, method: Method) -> bool {
     let Some(bytes) = STORED.get().and_then(|stored| find(stored.0.get(), method)) else { return false };
     let job = job_for(method);
-    if !JIT.registry.lock().is_untried(&job) {
+    if !JIT.registry.lock().is_untried(&job) || REQUESTS.fetch_add(1, Relaxed) < REQUESTS_TO_START {
         return false;
     }
     let Record { machine, classes, methods, objects, targets, call_sites } =

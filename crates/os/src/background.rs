@@ -67,6 +67,8 @@ pub fn give_way() {
         libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
         libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_IDLE);
     }
+    // Where the kernel shares processors among sessions first, the policy counts only within this one.
+    let _ = fs::write("/proc/self/autogroup", "19");
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
 }
 

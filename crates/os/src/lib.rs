@@ -14,6 +14,7 @@ pub mod identity;
 pub mod layout;
 pub mod lost_page;
 pub mod machine;
+pub mod malloc;
 pub mod membarrier;
 mod prefetch;
 mod recycling;

@@ -120,7 +120,7 @@ impl Snapshot {
         vm.metaspace.map_image(&file, metaspace.offset, metaspace.size)?;
         // SAFETY: the constructor's contract.
         unsafe { vm.heap.map_image(&file, heap.offset, heap.size, &tables.object_starts) }?;
-        vm.mirrors.restore(&tables.mirrors);
+        vm.mirrors.restore(&tables.mirrors)?;
         tables.loading.restore();
         modules::restore(tables.modules);
         string_table::start(&tables.strings);

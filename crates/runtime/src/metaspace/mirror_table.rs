@@ -50,9 +50,15 @@ impl MirrorTable {
     }
 
     /// Fills an empty table with what [`save`](Self::save) gave.
-    pub(crate) fn restore(&self, mirrors: &[u32]) {
-        // SAFETY: the cell has just been acquired.
-        mirrors.iter().for_each(|&mirror| unsafe { cell(self.acquire()) }.store(mirror, Relaxed));
+    pub(crate) fn restore(&self, mirrors: &[u32]) -> Result<(), os::MemoryError> {
+        let top = MIRROR_TABLE.start + size_of_val(mirrors);
+        self.reservation.commit(MIRROR_TABLE.start..top.next_multiple_of(COMMIT_STEP))?;
+        self.cells.lock().top = top;
+        for (address, &mirror) in (MIRROR_TABLE.start as u32..).step_by(size_of::<u32>()).zip(mirrors) {
+            // SAFETY: the cells below the top are committed.
+            unsafe { cell(address) }.store(mirror, Relaxed);
+        }
+        Ok(())
     }
 
     /// Takes back a cell that holds null.
