@@ -45,6 +45,11 @@ impl Config {
     pub(crate) fn total_size(&self) -> usize {
         (self.max_size + self.image_size.next_multiple_of(GRANULE)).min(os::layout::HEAP.len())
     }
+
+    /// What the boot image adds to the limit.
+    pub(crate) fn image_share(&self) -> usize {
+        self.total_size() - self.max_size
+    }
 }
 
 impl Default for Config {

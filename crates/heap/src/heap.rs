@@ -90,8 +90,8 @@ impl Heap {
     /// The size of each space.
     pub fn usage(&self) -> Usage {
         let spaces = &self.spaces;
-        let (SpaceUsage { used, committed, max }, image) =
-            (spaces.old.usage(), self.config.total_size() - self.config.max_size);
+        let SpaceUsage { used, committed, max } = spaces.old.usage();
+        let image = self.config.image_share();
         let [used, committed, max] = [used, committed, max].map(|bytes| bytes.saturating_sub(image));
         Usage {
             eden: spaces.eden.usage(),

@@ -79,7 +79,7 @@ impl Sizing {
         let initial_young = config.young_size.unwrap_or(0).max(initial_share).min(nominal_young);
         let floor = if config.young_size.is_some() { 4 * GRANULE } else { FIRST_YOUNG };
         let least_young = initial_young.max(floor).min(nominal_young);
-        let least_old = config.initial_size.saturating_sub(least_young) + (config.total_size() - max_size);
+        let least_old = config.initial_size.saturating_sub(least_young) + config.image_share();
         Self {
             max_size: config.total_size(),
             survivor_ratio: config.survivor_ratio.max(1),
