@@ -53,15 +53,7 @@ public class ParkedStacks {
     }
 
     static Thread parked(Check.Action action) throws InterruptedException {
-        Thread thread =
-                Thread.startVirtualThread(
-                        () -> {
-                            try {
-                                action.run();
-                            } catch (Throwable t) {
-                                check("thread ended with " + t, false);
-                            }
-                        });
+        Thread thread = Thread.startVirtualThread(Check.checked(action));
         while (thread.getState() != Thread.State.WAITING) Thread.yield();
         return thread;
     }

@@ -2,7 +2,6 @@
 // @jdk 21
 // @flags -Djdk.virtualThreadScheduler.parallelism=3
 
-import static support.Check.check;
 import static support.Check.show;
 
 import java.util.ArrayList;
@@ -14,14 +13,7 @@ public class VirtualThreadContention {
     static int counter, turn;
 
     static Thread start(int index, Check.Action action) {
-        Runnable body =
-                () -> {
-                    try {
-                        action.run();
-                    } catch (Throwable t) {
-                        check("thread ended with " + t, false);
-                    }
-                };
+        Runnable body = Check.checked(action);
         // The VM calls the walker's function, so the thread cannot unmount inside it.
         Runnable pinned =
                 () ->
