@@ -1,0 +1,1 @@
+"""Random Java programs. The same seed always gives the same one."""
