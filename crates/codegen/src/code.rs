@@ -1,6 +1,6 @@
 //! Finished machine code, and linking it to an address.
 
-use optimizer::ir::{ClassId, Gate, Leaf, MethodId, ObjectId};
+use optimizer::ir::{ClassId, Gate, Leaf, MethodId, ObjectId, Proviso};
 use serde::{Deserialize, Serialize};
 
 use crate::Tables;
@@ -15,6 +15,8 @@ pub enum Symbol {
     Method(MethodId),
     /// The 64-bit cell that holds the address of this entry of [`MachineCode::objects`].
     Object(u16),
+    /// No address, but 1 if the proviso is met and else 0.
+    Proviso(Proviso),
     /// A signed 32-bit cell of this code's own, which [`optimizer::ir::Op::Tick`] counts down.
     TickCounter,
     /// A signed 32-bit cell that guards count down under [`crate::Options::stress_guards`].
@@ -92,6 +94,11 @@ impl MachineCode {
             let target = address_of(symbol) as i64 + i64::from(addend);
             fixup.apply(&mut destination[offset as usize..], start + i64::from(offset), target);
         }
+    }
+
+    /// The symbols that it needs, with repeats.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.relocations.iter().map(|relocation| relocation.symbol)
     }
 
     /// The stored form.

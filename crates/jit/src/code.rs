@@ -75,6 +75,7 @@ impl Code {
                 Symbol::Class(id) => symbols.classes[id.index()].address() as usize,
                 Symbol::Method(id) => symbols.methods[id.index()].address() as usize,
                 Symbol::Object(index) => data + size_of::<u64>() * (1 + usize::from(index)),
+                Symbol::Proviso(_) => 1,
                 Symbol::TickCounter => data,
                 Symbol::StressCounter => space::STRESS_COUNTER,
                 Symbol::Adapter => space::ADAPTER,

@@ -163,6 +163,7 @@ impl<'a> Lowering<'a> {
             Op::OsrSlot(index) => self.interpreter_slot(self.parameters[1], index, inst.ty),
             Op::OsrLock(index) => self.interpreter_slot(self.parameters[2], index, inst.ty),
             Op::CaughtException => self.take_exception(),
+            Op::IsMet(proviso) => self.narrow_address_of(Symbol::Proviso(proviso)),
             Op::Unary(op) => self.unary(op, args[0]),
             Op::Binary(op) => self.binary(op, args[0], args[1]),
             Op::FusedMultiplyAdd => {

@@ -34,7 +34,6 @@ pub(super) fn class(cx: &Cx, ids: &mut Ids, class: Class) -> ClassInfo {
     ClassInfo {
         is_interface: class.is_interface(),
         is_final: class.element().is_primitive() || class.element().flags.is_final(),
-        is_initialized: class.is_initialized(),
         has_finalizer: class.has_finalizer(),
         is_cloneable: is_cloneable && !is_reference && !class.has_finalizer(),
         instance_size: (is_concrete && class != vm().classes().class).then(|| class.shape.instance_size()),

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use classfile::BasicType;
 use foreign::downcall::Downcall;
-use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId};
+use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId, Proviso};
 use optimizer::world::{
     Boxing, BranchProfile, CallInfo, ClassInfo, FieldInfo, ForeignCall, HandleLayout, History, Invocation,
     Layout, Linkage, MethodInfo, ObjectInfo, TypeProfile,
@@ -194,6 +194,14 @@ impl World for RuntimeWorld<'_> {
     fn describe_class(&mut self, class: ClassId) -> ClassInfo {
         let class = self.class(class);
         self.in_vm(|cx, ids| declarations::class(cx, ids, class))
+    }
+
+    fn is_initialized(&mut self, class: ClassId) -> bool {
+        self.class(class).is_initialized()
+    }
+
+    fn proviso(&mut self) -> Option<Proviso> {
+        None
     }
 
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool {

@@ -203,7 +203,7 @@ impl Emitter<'_> {
             Op::Const(Constant::Null) => Stamp::NULL,
             Op::Const(Constant::Object(object)) => Stamp::instance(self.world.describe_object(object).class),
             Op::CaughtException | Op::OsrLock(_) | Op::New { .. } | Op::NewArray(_) => Stamp::NON_NULL,
-            Op::Compare(_) | Op::IsSubtype(_) => Stamp::BOOLEAN,
+            Op::Compare(_) | Op::IsSubtype(_) | Op::IsMet(_) => Stamp::BOOLEAN,
             Op::ArrayLength => Stamp::NATURAL,
             Op::Load(access) if access.place != Place::Raw || access.kind != Kind::Boolean => {
                 Stamp::of_kind(access.kind)

@@ -67,6 +67,10 @@ index! {
     MethodId
 }
 index! {
+    /// A condition that is settled when code is installed; see [`crate::world`].
+    Proviso
+}
+index! {
     /// A heap object, numbered by the `World` of one compilation. Different ids are different objects.
     ObjectId
 }

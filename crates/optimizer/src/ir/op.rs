@@ -3,7 +3,7 @@
 use classfile::BasicType;
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, Leaf, LeafEffect, MethodId, ObjectId, Routine, Site};
+use super::{ClassId, Leaf, LeafEffect, MethodId, ObjectId, Proviso, Routine, Site};
 
 /// The machine type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -399,6 +399,8 @@ pub enum Op {
     Phi,
     /// The exception in flight. It is the first instruction of a [`super::Terminator::Try`] handler.
     CaughtException,
+    /// The `Int` 1 if the proviso was met when the code was installed, else 0.
+    IsMet(Proviso),
 
     /// `[a]`.
     Unary(Unary),
@@ -491,7 +493,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::FusedMultiplyAdd | Op::Convert(_) | Op::Compare(_) => true,
-            Op::Select | Op::ClassOf | Op::IsSubtype(_) | Op::ArrayLength => true,
+            Op::Select | Op::ClassOf | Op::IsSubtype(_) | Op::ArrayLength | Op::IsMet(_) => true,
             Op::Load(access) => {
                 matches!((access.place, access.order), (Place::Metadata(_), Order::Immutable))
             }

@@ -116,6 +116,8 @@ pub enum Reason {
     UntakenBranch,
     /// A constant pool entry was not resolved.
     Unresolved,
+    /// A [`super::Proviso`] was not met.
+    Proviso,
     /// An intrinsic met a case that it leaves to the method which it stands for.
     Intrinsic,
     /// A check that was moved out of a loop failed. The site is the loop's header.

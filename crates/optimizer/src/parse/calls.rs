@@ -119,7 +119,8 @@ impl Parser<'_, '_> {
         } else if info.is_interface {
             None
         } else {
-            self.e.world.unique_target(class, method)
+            let target = self.e.world.unique_target(class, method);
+            self.granted(target)
         }
     }
 

@@ -6,8 +6,8 @@
 use super::{Flow, Parser, Stop, contain};
 use crate::emit::Test;
 use crate::ir::{
-    Access, ClassId, Cond, Constant, Kind, Op, Order, Place, Reason, Resume, Routine, Site, Terminator, Type,
-    Value,
+    Access, Binary, ClassId, Cond, Constant, Kind, Op, Order, Place, Proviso, Reason, Resume, Routine, Site,
+    Terminator, Type, Value,
 };
 
 /// The probability given to the usual side of a check that is compiled as a branch.
@@ -76,7 +76,39 @@ impl Parser<'_, '_> {
 
     /// What a pool entry resolved to. If it has not, the path ends.
     pub(super) fn resolved<T>(&mut self, entry: Option<T>) -> Flow<T> {
-        entry.map_or_else(|| self.deoptimize(self.unresolved_reason()), Ok)
+        let Some(entry) = entry else { return self.deoptimize(self.unresolved_reason()) };
+        let proviso = self.e.world.proviso();
+        proviso.map_or(Ok(()), |proviso| self.guard_proviso(proviso))?;
+        Ok(entry)
+    }
+
+    /// Likewise for the class of a type test, which is not resolved while the test meets only null.
+    pub(super) fn resolved_unless_null(&mut self, object: Value) -> Flow {
+        let Some(proviso) = self.e.world.proviso() else { return Ok(()) };
+        if !self.scope.has_failed(Reason::Proviso) {
+            return self.guard_proviso(proviso);
+        }
+        let (is_met, is_null) = (self.e.emit(Op::IsMet(proviso), Type::Int, &[]), self.e.is_null(object));
+        let is_null = self.e.truth_value(is_null);
+        let is_either = self.e.binary(Binary::Or, is_met, is_null);
+        let is_either = self.e.is_true(is_either);
+        self.guard(is_either, Reason::Proviso)
+    }
+
+    /// The world's latest answer, which the code can do without, unless its proviso has kept failing here.
+    pub(super) fn granted<T>(&mut self, answer: Option<T>) -> Option<T> {
+        answer.filter(|_| {
+            let proviso = self.e.world.proviso();
+            proviso.is_none_or(|proviso| {
+                !self.scope.has_failed(Reason::Proviso) && self.guard_proviso(proviso).is_ok()
+            })
+        })
+    }
+
+    fn guard_proviso(&mut self, proviso: Proviso) -> Flow {
+        let is_met = self.e.emit(Op::IsMet(proviso), Type::Int, &[]);
+        let is_met = self.e.is_true(is_met);
+        self.guard(is_met, Reason::Proviso)
     }
 
     pub(super) fn pool_class(&mut self, index: u16) -> Flow<ClassId> {
@@ -85,10 +117,11 @@ impl Parser<'_, '_> {
     }
 
     /// Initialises a class unless that is known to be done. It must come before any other effect of
-    /// the instruction.
-    pub(super) fn ensure_initialized(&mut self, class: ClassId) -> Flow {
-        if self.e.world.class(class).is_initialized {
-            return Ok(());
+    /// the instruction. Says whether it is done; if not, its initialiser may still be running afterwards.
+    pub(super) fn ensure_initialized(&mut self, class: ClassId) -> Flow<bool> {
+        let is_done = self.e.world.is_initialized(class);
+        if self.granted(is_done.then_some(())).is_some() {
+            return Ok(true);
         }
         let class = self.e.constant(Constant::Class(class));
         let access =
@@ -99,6 +132,6 @@ impl Parser<'_, '_> {
         let path = self.fork(!is_initialized, 1.0 - USUALLY);
         self.call_out(Op::Runtime(Routine::InitializeClass), Type::Void, &[class], Resume::Execute)?;
         self.rejoin(Some(path));
-        Ok(())
+        Ok(false)
     }
 }

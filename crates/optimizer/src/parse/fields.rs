@@ -34,21 +34,20 @@ impl Parser<'_, '_> {
         self.resolved(field)
     }
 
-    /// The object that holds the field, checked and ready for the access.
-    fn holder_of(&mut self, field: FieldInfo, is_static: bool) -> Flow<Value> {
+    /// The object that holds the field, checked for the access, and whether the field's class is initialised.
+    fn holder_of(&mut self, field: FieldInfo, is_static: bool) -> Flow<(Value, bool)> {
         if is_static {
-            self.ensure_initialized(field.holder)?;
-            return Ok(self.mirror(field.holder));
+            let is_ready = self.ensure_initialized(field.holder)?;
+            return Ok((self.mirror(field.holder), is_ready));
         }
         let object = self.pop(Type::Ref);
         self.null_check(object)?;
-        Ok(object)
+        Ok((object, true))
     }
 
     pub(super) fn get_field(&mut self, index: u16, is_static: bool) -> Flow {
         let field = self.pool_field(index, is_static, false)?;
-        let object = self.holder_of(field, is_static)?;
-        let is_ready = !is_static || self.e.world.class(field.holder).is_initialized;
+        let (object, is_ready) = self.holder_of(field, is_static)?;
         let folded =
             self.as_object(object).filter(|_| is_ready).and_then(|object| self.fold_field(object, field));
         let value = folded.unwrap_or_else(|| {
@@ -71,20 +70,18 @@ impl Parser<'_, '_> {
     fn fold_field(&mut self, object: ObjectId, field: FieldInfo) -> Option<Value> {
         let constant = match field.constancy {
             Constancy::Mutable => return None,
-            Constancy::CallSiteTarget => Constant::Object(self.e.world.call_site_target(object)?),
-            _ => self.e.world.field_value(object, field.holder, field.offset, field.ty.kind)?,
+            Constancy::CallSiteTarget => self.e.world.call_site_target(object).map(Constant::Object),
+            _ => self.e.world.field_value(object, field.holder, field.offset, field.ty.kind),
         };
         match field.constancy {
-            Constancy::Stable(dimensions) => self.stable_value(constant, dimensions),
-            _ => Some(self.e.constant(constant)),
+            Constancy::Stable(dimensions) => self.stable_value(constant?, dimensions),
+            _ => self.granted(constant).map(|constant| self.e.constant(constant)),
         }
     }
 
-    /// The value of a `@Stable` field or element, if it has been set.
+    /// The value of a `@Stable` field or element that the world has just given, if it has been set.
     pub(super) fn stable_value(&mut self, constant: Constant, dimensions: u8) -> Option<Value> {
-        if constant == Constant::zero(constant.ty()) {
-            return None;
-        }
+        let constant = self.granted(Some(constant).filter(|_| constant != Constant::zero(constant.ty())))?;
         let value = self.e.constant(constant);
         if dimensions > 0 {
             self.stable_arrays.insert(value, dimensions);
@@ -95,7 +92,7 @@ impl Parser<'_, '_> {
     pub(super) fn put_field(&mut self, index: u16, is_static: bool) -> Flow {
         let field = self.pool_field(index, is_static, true)?;
         let mut value = self.pop(field.ty.kind.ty());
-        let object = self.holder_of(field, is_static)?;
+        let (object, _) = self.holder_of(field, is_static)?;
         if field.ty.kind == Kind::Boolean {
             value = self.e.narrow(value, Kind::Boolean);
         }

@@ -39,9 +39,8 @@ impl Parser<'_, '_> {
     pub(super) fn box_primitive(&mut self, value_of: MethodId, primitive: Value) -> Flow<Option<Exits>> {
         let wrapper = self.e.world.method(value_of).holder;
         let is_worthwhile = self.e.graph.as_constant(primitive).is_none() && !self.has_caught();
-        let Some(boxing) = is_worthwhile.then(|| self.e.world.boxing(wrapper)).flatten() else {
-            return Ok(None);
-        };
+        let boxing = is_worthwhile.then(|| self.e.world.boxing(wrapper)).flatten();
+        let Some(boxing) = self.granted(boxing) else { return Ok(None) };
         let lowest = match self.e.graph[primitive].ty {
             Type::Long => self.e.long(boxing.lowest.into()),
             _ => self.e.int(boxing.lowest),
@@ -153,6 +152,7 @@ impl Parser<'_, '_> {
         let object = self.pop(Type::Ref);
         match self.e.world.pool_class(self.scope.method, index) {
             Some(class) => {
+                self.resolved_unless_null(object)?;
                 let args = [object, self.e.constant(Constant::Class(class))];
                 self.check_instance(object, class, |this, is_instance| {
                     this.check(is_instance, Reason::TypeCheck, Routine::ThrowClassCast, &args)
@@ -174,6 +174,7 @@ impl Parser<'_, '_> {
             self.push_constant(Constant::Int(0));
             return Ok(());
         };
+        self.resolved_unless_null(object)?;
         let exits = self.is_instance(object, class)?;
         self.finish_instruction(exits)
     }

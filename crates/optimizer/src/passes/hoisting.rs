@@ -10,7 +10,8 @@
 //!
 //! The IR does not record which check makes a load safe. So a value that a check left in the loop
 //! has looked at is *pinned*, and nothing that dereferences it moves. The range check of an element
-//! is made again in front of the loop, where simplification drops it if it is a repeat.
+//! is made again in front of the loop, where simplification drops it if it is a repeat. A proviso that
+//! stays in the loop pins all that it dominates.
 
 use super::induction::Counter;
 use super::loops::{self, Loop};
@@ -49,6 +50,7 @@ pub(super) fn run(e: &mut Emitter) -> bool {
             of: current,
             homes: &mut homes,
             pinned: Vec::new(),
+            has_proviso: false,
             state,
             is_bounded: false,
         };
@@ -80,6 +82,8 @@ struct Hoister<'a, 'w> {
     /// The block of each value; the entry block for those that belong to none.
     homes: &'a mut Vec<Block>,
     pinned: Vec<Value>,
+    /// Whether a proviso that has been left in the loop dominates the instruction at hand.
+    has_proviso: bool,
     state: StateId,
     /// Whether a predicate already keeps the counter from overflowing.
     is_bounded: bool,
@@ -127,12 +131,16 @@ impl Hoister<'_, '_> {
     }
 
     fn hoist_invariants(&mut self) {
+        let mut provisos = Vec::new();
         for &block in &self.of.blocks {
             let is_frequent = self.runs(block) >= 1.0;
+            self.has_proviso = provisos.iter().any(|&earlier| self.dominators.dominates(earlier, block));
             let mut insts = std::mem::take(&mut self.e.graph[block].insts);
             insts.retain(|&value| {
                 let moves = is_frequent && self.try_hoist(value);
-                if !moves && matches!(self.e.graph[value].op, Op::Guard { .. }) {
+                if !moves && let Op::Guard { site, .. } = self.e.graph[value].op {
+                    provisos.extend((site.reason == Reason::Proviso).then_some(block));
+                    self.has_proviso |= site.reason == Reason::Proviso;
                     self.pin(self.e.graph[value].args[0]);
                 }
                 !moves
@@ -165,12 +173,12 @@ impl Hoister<'_, '_> {
             return false;
         }
         let (op, ty, args) = (inst.op, inst.ty, inst.args.clone());
-        let is_safe = !args.iter().any(|arg| self.pinned.contains(arg));
+        let is_safe = !self.has_proviso && !args.iter().any(|arg| self.pinned.contains(arg));
         let moves = match op {
             Op::Guard { expect, site } => {
                 let reason = match site.reason {
                     Reason::TypeProfile | Reason::UntakenBranch | Reason::LoopProfile => Reason::LoopProfile,
-                    Reason::LongLoop => Reason::LongLoop,
+                    Reason::LongLoop | Reason::Proviso => site.reason,
                     _ => Reason::LoopPredicate,
                 };
                 return self.allows(reason).then(|| self.guard(args[0], expect, reason)).is_some();

@@ -134,8 +134,6 @@ pub struct ClassInfo {
     pub is_interface: bool,
     /// Whether it can have no subtype: a final class, or an array of those or of primitives.
     pub is_final: bool,
-    /// Whether its initialiser has completed.
-    pub is_initialized: bool,
     /// Whether `Object.<init>` registers its instances for finalization.
     pub has_finalizer: bool,
     /// Whether `clone` has only to copy an instance.

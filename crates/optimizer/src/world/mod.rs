@@ -5,6 +5,12 @@
 //! methods and objects as it first mentions them, never runs Java code, and may answer `None` to
 //! anything that returns an `Option`: the compiler then emits slower code or leaves the path to the
 //! interpreter.
+//!
+//! # Provisos
+//! Code for the cache is compiled from the end of one run and installed early in another, when some answers are
+//! not true yet: a class is still to be loaded, say. Its world may attach a [`Proviso`] to such an answer, and the
+//! compiler then guards the answer's use with it. Code is installed with each proviso either met or not, and leaves
+//! for the interpreter at one that is not. So nothing that may trap moves in front of a proviso.
 
 mod answers;
 
@@ -17,7 +23,7 @@ pub use answers::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{ClassId, Constant, Kind, MethodId, ObjectId};
+use crate::ir::{ClassId, Constant, Kind, MethodId, ObjectId, Proviso};
 
 macro_rules! questions {
     ($($(#[$doc:meta])* $fact:ident = fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {
@@ -59,6 +65,8 @@ questions! {
     Method = fn describe_method(method: MethodId) -> Arc<MethodInfo>;
     /// A class's shape.
     Class = fn describe_class(class: ClassId) -> ClassInfo;
+    /// Whether a class's initialiser has completed.
+    Initialized = fn is_initialized(class: ClassId) -> bool;
     /// Whether `class` is `of` or a subtype of it.
     Subtype = fn is_subtype(class: ClassId, of: ClassId) -> bool;
     /// A class's `Class` object.
@@ -100,6 +108,8 @@ questions! {
     MemberTarget = fn member_target(member: ObjectId, invocation: Invocation) -> Option<CallInfo>;
     /// How `linkToNative` calls C for a `NativeEntryPoint`, if compiled code can do that by itself.
     ForeignCall = fn foreign_call(entry_point: ObjectId) -> Option<ForeignCall>;
+    /// What the previous answer is conditional on. If this is not asked, that answer must hold at installation.
+    Proviso = fn proviso() -> Option<Proviso>;
 
     /// How a method has run so far.
     History = fn history(method: MethodId) -> Arc<History>;

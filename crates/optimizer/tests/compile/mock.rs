@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tenure_optimizer::ir::{ClassId, Constant, Graph, Kind, MethodId, ObjectId, Op, Reason, SubtypeTest};
+use tenure_optimizer::ir::{
+    ClassId, Constant, Graph, Kind, MethodId, ObjectId, Op, Proviso, Reason, SubtypeTest,
+};
 use tenure_optimizer::world::*;
 use tenure_optimizer::{Bailout, Budget, Optimized, Osr, Request};
 
@@ -37,6 +39,8 @@ pub struct MockWorld {
     pub receivers: Option<TypeProfile>,
     /// The method that [`SQUARE`] runs for every virtual call, if it does not inherit.
     pub overrider: Option<MethodId>,
+    /// What every answer that can have one is conditional on.
+    pub proviso: Option<Proviso>,
 }
 
 impl MockWorld {
@@ -161,7 +165,6 @@ impl World for MockWorld {
         ClassInfo {
             is_interface: false,
             is_final: class == INT_ARRAY,
-            is_initialized: true,
             has_finalizer: false,
             is_cloneable: false,
             instance_size: (class != INT_ARRAY).then_some(24),
@@ -170,6 +173,14 @@ impl World for MockWorld {
             component: None,
             test: SubtypeTest::Display(class.0.saturating_sub(1) as u8),
         }
+    }
+
+    fn is_initialized(&mut self, _: ClassId) -> bool {
+        true
+    }
+
+    fn proviso(&mut self) -> Option<Proviso> {
+        self.proviso
     }
 
     fn is_subtype(&mut self, class: ClassId, of: ClassId) -> bool {

@@ -2,7 +2,7 @@
 
 use tenure_optimizer::Fact;
 use tenure_optimizer::ir::{
-    Block, Callee, Constant, Graph, MethodId, Op, Reason, Resume, Routine, Site, Terminator,
+    Block, Callee, Constant, Graph, MethodId, Op, Proviso, Reason, Resume, Routine, Site, Terminator,
 };
 use tenure_optimizer::world::TypeProfile;
 
@@ -112,4 +112,27 @@ fn a_profiled_receiver_is_guarded_and_then_tested() {
     let graph = world.compile();
     assert_ops!(graph, 1, Op::Call(Callee::Virtual(_)));
     assert_ops!(graph, 1, Op::ClassOf);
+}
+
+#[test]
+fn a_proviso_is_guarded_once_and_a_fold_gives_way_if_it_keeps_failing() {
+    let mut world = MockWorld::new(">I", "get: getstatic 24 ireturn");
+    world.proviso = Some(Proviso(0));
+    let graph = world.compile();
+    assert_eq!(returned(&graph), Some(Constant::Int(42)));
+    assert_ops!(graph, 1, Op::Guard { site: Site { reason: Reason::Proviso, .. }, .. });
+    world.trap("get", Reason::Proviso);
+    assert_eq!(returned(&world.compile()), None);
+}
+
+#[test]
+fn no_load_leaves_a_loop_without_the_proviso_in_front_of_it() {
+    let code = "sipush 0 istore 1 head: iload 1 iload 0 if_icmpge done \
+        iload 1 getstatic 8 iadd istore 1 goto head done: iload 1 ireturn";
+    let mut world = MockWorld::new("I>I", code);
+    world.proviso = Some(Proviso(0));
+    let loads_in_loop = |graph: &Graph| crate::mock::count_from(graph, 1.5, |op| matches!(op, Op::Load(_)));
+    assert_eq!(loads_in_loop(&world.compile()), 0);
+    world.trap("head", Reason::Proviso);
+    assert!(loads_in_loop(&world.compile()) > 0);
 }

@@ -10,7 +10,8 @@ use crate::world::{ForeignArgument, HandleLayout, Invocation};
 impl Parser<'_, '_> {
     pub(super) fn invoke_basic(&mut self, method: MethodId, args: &[Value]) -> Flow<Option<Exits>> {
         if let Some(handle) = self.as_object(args[0])
-            && let Some(entry) = self.e.world.handle_entry(handle)
+            && let entry = self.e.world.handle_entry(handle)
+            && let Some(entry) = self.granted(entry)
             && self.accepts(entry, method, args)
         {
             return self.call_direct(entry, args).map(Some);
