@@ -3,8 +3,9 @@
 gradle() {
     "$FILES/conda/bin/gradle" --offline --console=plain --gradle-user-home home "$@" | tee -a /dev/stderr
 }
-trap 'gradle --stop >/dev/null' EXIT
 gradle build | grep -E 'PASSED|FAILED|actionable' | sort
 gradle build | grep actionable
-gradle --status | grep -c IDLE
+daemon=$(gradle --status | awk '$2 == "IDLE" { print $1 }')
+gradle --stop
+tail --pid="$daemon" --sleep-interval=0.05 --follow /dev/null
 java -cp build/libs/primes.jar Primes
