@@ -69,6 +69,8 @@ static void use(JNIEnv *env) {
 
 int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IONBF, 0);
+    /* Without -pie, the C heap then reaches into the VM's range wherever it starts. */
+    sbrk(128 << 20);
     guarded_page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
 

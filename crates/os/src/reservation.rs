@@ -13,7 +13,19 @@ use crate::{Account, regions};
 /// The system refused address space or memory.
 #[derive(Debug, thiserror::Error)]
 pub enum MemoryError {
-    /// A fixed range is in use or out of bounds.
+    /// A fixed range is in use.
+    #[error(
+        "the addresses {:#x}..{:#x} must be free for {account:?}, and this process has something else there",
+        range.start,
+        range.end
+    )]
+    Occupied {
+        /// The addresses asked for.
+        range: Range<usize>,
+        /// What they were for.
+        account: Account,
+    },
+    /// A fixed range is out of bounds, or past the process's limit.
     #[error("cannot reserve the addresses {:#x}..{:#x} for {account:?}: {source}", range.start, range.end)]
     ReserveAt {
         /// The addresses asked for.
@@ -84,7 +96,10 @@ impl Reservation {
                 let placed = reservation.range.start == range.start;
                 if placed { Ok(reservation) } else { Err(io::ErrorKind::AlreadyExists.into()) }
             })
-            .map_err(|source| MemoryError::ReserveAt { range, account, source })
+            .map_err(|source| match source.kind() {
+                io::ErrorKind::AlreadyExists => MemoryError::Occupied { range, account },
+                _ => MemoryError::ReserveAt { range, account, source },
+            })
     }
 
     /// Reserves `size` bytes, rounded up to pages, wherever there is room.

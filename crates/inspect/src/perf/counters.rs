@@ -85,7 +85,7 @@ impl List {
         self.generation("sun.gc.generation.1", "old", &[("old", Pool::Old, usage.old)]);
 
         let metaspace = Pool::Metaspace.usage();
-        let max = metaspace.max.unwrap_or(os::layout::METASPACE.len());
+        let max = metaspace.max.unwrap_or(vm().metaspace.reserved());
         self.area(
             "sun.gc.metaspace",
             0,

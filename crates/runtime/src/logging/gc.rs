@@ -51,7 +51,7 @@ pub fn heap_summary() -> String {
     let [eden, from, to, old] = &vm().heap.extents();
     let metaspace = Pool::Metaspace.usage();
     let [used, committed, reserved] =
-        [metaspace.used, metaspace.committed, os::layout::METASPACE.len()].map(|bytes| bytes / KIB);
+        [metaspace.used, metaspace.committed, vm().metaspace.reserved()].map(|bytes| bytes / KIB);
     [
         generation("DefNew", &[eden, from]),
         space("eden", eden),

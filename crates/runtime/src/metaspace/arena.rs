@@ -42,15 +42,21 @@ struct Arena {
 
 impl Metaspace {
     pub(crate) fn new() -> Result<Self, os::MemoryError> {
+        let range = os::layout::free_metaspace();
         let metaspace = Self {
-            reservation: Reservation::at(os::layout::METASPACE, Account::Metaspace)?,
-            chunks: Mutex::new(Chunks::new(os::layout::METASPACE)),
+            reservation: Reservation::at(range.clone(), Account::Metaspace)?,
+            chunks: Mutex::new(Chunks::new(range)),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
             used_by_boot_loader: AtomicUsize::new(0),
         };
         (0..=Section::LAST as u32).for_each(|id| assert_eq!(metaspace.new_arena(), ArenaId(id)));
         Ok(metaspace)
+    }
+
+    /// The bytes of its address range.
+    pub fn reserved(&self) -> usize {
+        self.reservation.range().len()
     }
 
     /// The bytes of the boot loader's arena. Like HotSpot's shared archive, it is outside the limits.

@@ -16,11 +16,13 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    /// The range must be made of whole largest chunks.
-    pub(super) fn new(range: Range<usize>) -> Self {
+    pub(super) fn new(mut range: Range<usize>) -> Self {
         let mut free: [BTreeSet<usize>; _] = Default::default();
-        assert!((range.start | range.end).is_multiple_of(1 << LARGEST_ORDER));
-        free[LARGEST_ORDER] = range.step_by(1 << LARGEST_ORDER).collect();
+        while !range.is_empty() {
+            let order = LARGEST_ORDER.min(range.start.trailing_zeros().min(range.len().ilog2()) as usize);
+            free[order].insert(range.start);
+            range.start += 1 << order;
+        }
         Self { free }
     }
 
@@ -61,6 +63,15 @@ mod tests {
     use super::*;
 
     const ALL: usize = 1 << LARGEST_ORDER;
+
+    #[test]
+    fn a_range_of_any_alignment_is_used_whole() {
+        let (step, range) = (ALL / 16, ALL / 16 * 3..ALL / 16 * 53);
+        let mut chunks = Chunks::new(range.clone());
+        let mut starts: Vec<_> = std::iter::from_fn(|| Some(chunks.take(step)?.0.start)).collect();
+        starts.sort_unstable();
+        assert_eq!(starts, Vec::from_iter(range.step_by(step)));
+    }
 
     #[test]
     fn small_chunks_join_to_serve_a_large_one() {

@@ -8,14 +8,11 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use options::Flags;
-use os::layout::METASPACE;
 use os::{Headroom, KIB, MIB};
 
 use crate::exceptions::Area;
 use crate::{Cx, Result, collection, exceptions, vm};
 
-/// No class is defined past this much metadata. The rest of the range is for the classes that exist to run.
-const ADDRESSABLE: usize = (METASPACE.end - METASPACE.start) / 4 * 3;
 /// The least room under a mark that has moved, so that no setting makes every class start a collection.
 const LEAST_ROOM: usize = 256 * KIB;
 /// The tables of classes and loaders grow with the metaspace, by doubling. Up to this much is kept for that.
@@ -49,9 +46,11 @@ pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result
     let passes = |bound: usize| !is_boot_class && metaspace.used() + size > bound;
     let tables = || (metaspace.used() / 2).min(MOST_TABLE_GROWTH);
     let is_refused = || !is_boot_class && !HEADROOM.allows(metaspace.used(), size + tables());
+    // The rest of the range is for the classes that exist to run.
+    let addressable = metaspace.reserved() / 4 * 3;
     let is_full = || {
         passes(limit)
-            || metaspace.used() + metaspace.used_by_boot_loader() + size > ADDRESSABLE
+            || metaspace.used() + metaspace.used_by_boot_loader() + size > addressable
             || is_refused()
     };
     collection::collect_if(cx, || passes(high_water_mark()) || is_full(), false, "Metadata GC Threshold");
