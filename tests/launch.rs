@@ -67,3 +67,16 @@ fn a_missing_module_or_jar_is_named() {
         assert!(output.status.code() == Some(1) && text.contains(complaint), "{words}: {text}");
     }
 }
+
+#[test]
+fn a_patched_object_without_its_methods_is_named() {
+    let project =
+        Project::with(&[("patch/java/lang/Object.java", "package java.lang; public class Object {}")]);
+    project.javac("--patch-module java.base=patch patch/java/lang/Object.java");
+    let run = project.run("--patch-module java.base=patch -version");
+    assert_eq!(run.status.code(), Some(1));
+    assert!(
+        run.stdout.contains("Incompatible definition of java.lang.Object: it has no method getClass"),
+        "{run:?}"
+    );
+}

@@ -48,6 +48,40 @@ fn background_compilation() {
     assert!(places[0].is_some() && places.is_sorted(), "{places:?}");
 }
 
+/// Whether the code of the loop in `main` calls `count`, or has a copy of it.
+fn calls_count(options: &str) -> bool {
+    let output = run(&format!("-XX:+PrintIR {options}"));
+    let mut of_loop = output.split("IR of ").filter(|ir| ir.starts_with("HotLoop::main @"));
+    !of_loop.next().expect("it is compiled").contains("BitCount")
+}
+
+#[test]
+fn compile_command() {
+    let excluded = log("-XX:CompileCommand=quiet -XX:CompileCommand=exclude,HotLoop::count");
+    assert!(excluded.contains("HotLoop::main") && !excluded.contains("HotLoop::count"), "{excluded}");
+    assert!(!calls_count(""));
+    for verb in ["exclude", "dontinline", "blackhole"] {
+        assert!(calls_count(&format!("-XX:CompileCommand={verb},HotLoop.count")), "{verb}");
+    }
+    let warning = PROGRAMS.run("-XX:CompileCommand=exclude,HotLoop HotLoop").stderr;
+    assert!(warning.contains("Ignoring the compile command 'exclude,HotLoop'"), "{warning}");
+}
+
+#[test]
+fn compile_command_file() {
+    fs::write(PROGRAMS.path("commands"), "quiet\n\n# Keeps the call.\ndontinline *Loop.count\n").unwrap();
+    assert!(calls_count("-XX:CompileCommandFile=commands"));
+    let warning = PROGRAMS.run("-XX:CompileCommandFile=missing HotLoop").stderr;
+    assert!(warning.contains("Ignoring the compile commands in missing"), "{warning}");
+}
+
+#[test]
+fn compile_only() {
+    let log = log("-Xcomp -XX:CompileOnly=HotLoop::report,Other");
+    assert!(log.lines().all(|line| line.contains("HotLoop::report") || line == RESULT.trim()), "{log}");
+    assert!(log.contains("HotLoop::report"));
+}
+
 #[test]
 fn reserved_code_cache_size() {
     assert_eq!(figure("-XX:ReservedCodeCacheSize=3m Sizes", "code.max"), 3 * MIB);

@@ -6,6 +6,7 @@ mod cache;
 mod classes;
 mod compiler;
 mod heap;
+mod layout;
 mod machine;
 mod native_memory;
 mod out_of_memory;

@@ -43,7 +43,8 @@ impl Project {
         let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(directory)).unwrap();
         let sources = entries.map(|entry| entry.unwrap().path());
         let project = Self::with(&[]);
-        let mut javac = project.command(&format!("{JAVAC} -d ."));
+        let mut javac = project
+            .command(&format!("{JAVAC} -d . --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED"));
         let run = Run::from(
             javac.args(sources.filter(|path| path.extension() == Some("java".as_ref()))).output().unwrap(),
         );

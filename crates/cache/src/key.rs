@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use options::{CommandLine, Jdk};
+use options::{CommandLine, Flags, Jdk};
 
 use crate::Miss;
 
@@ -110,6 +110,12 @@ fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
     let options = [
         ("-Xcomp", !line.flags.use_interpreter),
         ("-Xverify:all", line.flags.bytecode_verification_local),
+        ("-XX:-CompactStrings", !line.flags.compact_strings),
+        ("-XX:-EnableContended", !line.flags.enable_contended),
+        (
+            "-XX:ContendedPaddingWidth",
+            line.flags.contended_padding_width != Flags::default().contended_padding_width,
+        ),
         ("-Xbootclasspath/a", !line.boot_class_path_append.is_empty()),
         ("--finalization=disabled", !line.finalization),
         ("-javaagent", !line.agents.is_empty()),

@@ -1,6 +1,6 @@
 //! The order in which the class library must be brought up.
 
-use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Result, Thrown, args, monitors};
+use runtime::{Cx, Handle, KnownClass, KnownField, KnownMethod, Result, Thrown, args, monitors, vm};
 
 use crate::image;
 
@@ -12,12 +12,8 @@ const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
 pub(crate) const PRINTS_TO_STDERR: bool = false;
 pub(crate) const PRINTS_STACK_TRACE: bool = false;
 
-static FIRST_CLASSES: [KnownClass; 4] = [
-    KnownClass::new("java/lang/String"),
-    KnownClass::new(SYSTEM),
-    KnownClass::new("java/lang/Class"),
-    KnownClass::new(THREAD_GROUP),
-];
+static FIRST_CLASSES: [KnownClass; 3] =
+    [KnownClass::new(SYSTEM), KnownClass::new("java/lang/Class"), KnownClass::new(THREAD_GROUP)];
 static BEFORE_PHASE_1: [KnownClass; 3] = [
     KnownClass::new("java/lang/Module"),
     KnownClass::new("java/lang/reflect/Method"),
@@ -44,6 +40,7 @@ pub(crate) static PHASE_1: KnownMethod = KnownMethod::new(SYSTEM, "initPhase1", 
 static PHASE_2: KnownMethod = KnownMethod::new(SYSTEM, "initPhase2", "(ZZ)I");
 pub(crate) static PHASE_3: KnownMethod = KnownMethod::new(SYSTEM, "initPhase3", "()V");
 
+static COMPACT_STRINGS: KnownField<bool> = KnownField::new("java/lang/String", "COMPACT_STRINGS");
 static UNSAFE_CONSTANTS_CLASS: KnownClass = KnownClass::new(UNSAFE_CONSTANTS);
 static ADDRESS_SIZE: KnownField<i32> = KnownField::new(UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
 static PAGE_SIZE: KnownField<i32> = KnownField::new(UNSAFE_CONSTANTS, "PAGE_SIZE");
@@ -81,6 +78,7 @@ pub fn boot(cx: &mut Cx, image: Option<image::Notes>) -> std::result::Result<(),
 
 /// Gives the main thread's group.
 pub(crate) fn run_phase_1(cx: &mut Cx) -> Result<Handle> {
+    initialize_strings(cx)?;
     initialize(cx, &FIRST_CLASSES)?;
     let group = main_thread_group(cx)?;
     jni::attach_main_thread(cx, group)?;
@@ -105,6 +103,14 @@ fn main_thread_group(cx: &mut Cx) -> Result<Handle> {
     let system = SYSTEM_GROUP.construct(cx, &[])?;
     let name = cx.new_string("main")?;
     NAMED_GROUP.construct(cx, args![system, name])
+}
+
+/// The class's initialiser sets the default, and expects the VM to overwrite it afterwards.
+fn initialize_strings(cx: &mut Cx) -> Result<()> {
+    let string = vm().classes().string;
+    string.initialize(cx)?;
+    string.mirror(cx).set(&COMPACT_STRINGS, vm().flags.compact_strings);
+    Ok(())
 }
 
 /// The class's initialiser zeroes these, and expects the VM to overwrite them afterwards.

@@ -84,6 +84,12 @@ fn value_of(cx: &Cx, bits: u64, ty: Type) -> Value {
     unsafe { Value::from_slot(cx, crossing::to_slot(bits, ty), ty) }
 }
 
+/// What each Java frame's slots hold, innermost first, with null for a virtual object.
+pub fn slots(cx: &Cx, frame: CompiledFrame<'_>) -> Vec<Vec<Value>> {
+    let value = |slot: &Captured| if let Captured::Real(value) = *slot { value } else { Value::Object(None) };
+    capture(cx, frame).0.iter().rev().map(|inner| inner.slots.iter().map(value).collect()).collect()
+}
+
 /// The frames at a site, outermost first, and its virtual objects.
 fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint>) {
     let (code, tables) = (frame.code, &frame.code.tables);

@@ -96,6 +96,10 @@ impl Compiler for Jit {
         }
     }
 
+    fn slots(&self, cx: &Cx, record: &FrameRecord) -> Vec<Vec<runtime::Value>> {
+        frames::under(record).flat_map(|frame| deoptimize::slots(cx, frame)).collect()
+    }
+
     fn holds_locks(&self, record: &FrameRecord) -> bool {
         frames::hold_locks(record)
     }

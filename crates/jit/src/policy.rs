@@ -59,14 +59,21 @@ fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
     }
 }
 
+fn may_compile(method: Method) -> bool {
+    !method.runs_privileged_action() && vm().command_line.compile_commands.allow_compiling(method.full_name())
+}
+
 pub fn method_is_hot(cx: &mut Cx, method: Method) {
-    if !method.runs_privileged_action() && !image::install(cx, method) {
+    if may_compile(method) && !image::install(cx, method) {
         report(cx, method, None, METHOD_REPORTS);
     }
 }
 
 /// Gives the entry of the loop's code, if it has some.
 pub fn loop_is_hot(cx: &mut Cx, method: Method, osr: Osr) -> Option<u32> {
+    if !may_compile(method) {
+        return None;
+    }
     let entry = || JIT.registry.lock().loop_entry(method, osr);
     entry().or_else(|| {
         report(cx, method, None, METHOD_REPORTS);

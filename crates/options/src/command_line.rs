@@ -8,7 +8,9 @@ use crate::launcher::{self, Launch};
 use crate::logging::Logging;
 use crate::text::{OsText, concat};
 use crate::tools::{Tool, is_jdk_command};
-use crate::{Action, Assertions, CachePlace, Exit, Flags, Jdk, Properties, Stream, vm_options};
+use crate::{
+    Action, Assertions, CachePlace, CompileCommands, Exit, Flags, Jdk, Properties, Stream, vm_options,
+};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -27,6 +29,8 @@ pub struct CommandLine {
     pub logging: Logging,
     /// `-ea` and its kin.
     pub assertions: Assertions,
+    /// `-XX:CompileCommand` and its kin.
+    pub compile_commands: CompileCommands,
     /// `-Xbootclasspath/a`: directories and jars that the boot loader searches after the JDK.
     pub boot_class_path_append: Vec<PathBuf>,
     /// `--patch-module`, which the boot loader must honour for its own modules.
@@ -130,6 +134,7 @@ impl CommandLine {
             jdk,
             logging: Logging::default(),
             assertions: Assertions::default(),
+            compile_commands: CompileCommands::default(),
             boot_class_path_append: Vec::new(),
             patched_modules: Vec::new(),
             agents: Vec::new(),

@@ -8,8 +8,8 @@ use std::{env, fs};
 use crate::flags::value::{KIB, MIB, parse_integer};
 use crate::text::{OsText, concat};
 use crate::{
-    Agent, Applied, CachePlace, CommandLine, Environment, Exit, FlagError, Flags, PatchedModule, Stream,
-    help, words,
+    Agent, Applied, CachePlace, CommandLine, CompileCommands, Environment, Exit, FlagError, Flags,
+    PatchedModule, Stream, help, words,
 };
 
 const MIN_STACK_SIZE: usize = 136 * KIB;
@@ -232,6 +232,20 @@ impl Reader<'_> {
                 let all = &mut self.line.flags.on_out_of_memory_error;
                 *all = format!("{commands}\n{all}").leak();
             }
+            Ok(Applied::Set(flag)) if flag.name == "CompileCommand" => {
+                self.add_compile_commands([self.line.flags.compile_command], CompileCommands::add);
+            }
+            Ok(Applied::Set(flag)) if flag.name == "CompileOnly" => {
+                let patterns = self.line.flags.compile_only.split_terminator(',');
+                self.add_compile_commands(patterns, CompileCommands::add_compile_only);
+            }
+            Ok(Applied::Set(flag)) if flag.name == "CompileCommandFile" => {
+                let path = self.line.flags.compile_command_file;
+                match fs::read_to_string(path) {
+                    Ok(text) => self.add_compile_commands(text.lines(), CompileCommands::add),
+                    Err(error) => self.warn(format_args!("Ignoring the compile commands in {path}: {error}")),
+                }
+            }
             Ok(Applied::Set(_) | Applied::Meaningless) => {}
             Ok(Applied::NotImplemented(name)) => self.warn_not_implemented(name),
             Ok(Applied::Obsolete { name, successor }) => {
@@ -241,6 +255,18 @@ impl Reader<'_> {
             Err(error) => return Err(Exit::vm_option(error)),
         }
         Ok(())
+    }
+
+    fn add_compile_commands<'t>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'t str>,
+        add: fn(&mut CompileCommands, &str) -> Option<()>,
+    ) {
+        for text in texts {
+            if add(&mut self.line.compile_commands, text).is_none() {
+                self.warn(format_args!("Ignoring the compile command '{text}': it needs a Class::method"));
+            }
+        }
     }
 
     /// Reads an option of the form `name`, `name:detail` or `name=detail`.
@@ -363,6 +389,10 @@ fn check_sizes(flags: &mut Flags) -> Result<(), Exit> {
             "\nThe Java thread stack size specified is too small. Specify at least {}k",
             MIN_STACK_SIZE / KIB
         )));
+    }
+    if flags.contended_padding_width % 8 != 0 {
+        let width = flags.contended_padding_width;
+        return Err(Exit::vm_option(format_args!("ContendedPaddingWidth ({width}) must be a multiple of 8")));
     }
     let (min, max) = (flags.min_metaspace_free_ratio, flags.max_metaspace_free_ratio);
     if min > max {

@@ -109,6 +109,10 @@ pub trait Compiler: Sync {
     /// Like [`walk`](Self::walk), with the references that each frame holds.
     fn walk_with_roots(&self, cx: &Cx, record: &FrameRecord, visit: &mut dyn FnMut(Frame, &[FrameRoot<'_>]));
 
+    /// The [slots](crate::frames::FrameValues::slots) of each frame that [`walk`](Self::walk) reports. An object that
+    /// escape analysis removed is null.
+    fn slots(&self, cx: &Cx, record: &FrameRecord) -> Vec<Vec<Value>>;
+
     /// Whether any of the compiled frames under `record` has locked an object.
     fn holds_locks(&self, record: &FrameRecord) -> bool;
 

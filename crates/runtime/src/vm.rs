@@ -45,6 +45,9 @@ pub enum StartError {
     /// A file that `-Xlog` names cannot be written.
     #[error("Error opening log file '{0}': {1}")]
     Log(PathBuf, std::io::Error),
+    /// `Object` has been replaced by a class that lacks this method.
+    #[error("Incompatible definition of java.lang.Object: it has no method {0}")]
+    PatchedObject(&'static str),
     /// The first classes threw an exception.
     #[error("{0}")]
     Thrown(String),
@@ -123,10 +126,16 @@ impl Vm {
         logging::gc::heap_at_start();
         let cx = lifecycle::attach();
         let is_restored = image.map(Snapshot::restore).transpose()?.is_some();
-        let started = cx.scope(|cx| {
-            if !is_restored {
-                loading::genesis(cx)?;
+        let failure = |cx: &Cx| {
+            StartError::Thrown(cx.exception().map(exceptions::backtrace::describe).unwrap_or_default())
+        };
+        if !is_restored {
+            cx.scope(loading::genesis).map_err(|_| failure(cx))?;
+            if let Some(method) = self::vm().classes().missing_from_object() {
+                return Err(StartError::PatchedObject(method));
             }
+        }
+        let started = cx.scope(|cx| {
             collection::start(cx)?;
             self::vm().collectable.get_or_init(|| ());
             // A closed output is no reason not to run.
@@ -135,9 +144,7 @@ impl Vm {
         });
         match started {
             Ok(()) => Ok(cx),
-            Err(_) => Err(StartError::Thrown(
-                cx.exception().map(exceptions::backtrace::describe).unwrap_or_default(),
-            )),
+            Err(_) => Err(failure(cx)),
         }
     }
 

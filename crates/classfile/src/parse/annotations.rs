@@ -1,7 +1,7 @@
 //! Picks the JDK's internal annotations out of `RuntimeVisibleAnnotations`.
 
 use crate::reader::{Reader, Truncated};
-use crate::{Pool, VmAnnotations};
+use crate::{Attribute, Field, Pool, Utf8, VmAnnotations};
 
 /// Deeper values end the scan, so that a hostile class cannot overflow the stack.
 const MAX_NESTING: u32 = 32;
@@ -17,6 +17,24 @@ pub(super) fn scan(pool: Pool, contents: &Reader) -> VmAnnotations {
         }
     }
     found
+}
+
+impl<'a> Field<'a> {
+    /// The name of the group of `@Contended` fields that it is in, unless it is contended by itself or not at all.
+    pub fn contention_group(self) -> Option<Utf8<'a>> {
+        let pool = self.body().pool();
+        let mut reader = Reader::new(self.attributes().get(Attribute::RuntimeVisibleAnnotations)?);
+        for _ in 0..reader.u16().ok()? {
+            let start = reader.rest();
+            let descriptor = pool.try_utf8(annotation(&mut reader, 0).ok()?)?;
+            if recognize(&descriptor) == VmAnnotations::CONTENDED {
+                // Its type, one element, that element's name, and a string.
+                let [_, _, 0, 1, _, _, b's', high, low, ..] = *start else { return None };
+                return pool.try_utf8(u16::from_be_bytes([high, low])).filter(|name| !name.is_empty());
+            }
+        }
+        None
+    }
 }
 
 fn recognize(descriptor: &[u8]) -> VmAnnotations {

@@ -2,6 +2,7 @@
 
 use crate::builtin::Builtin;
 
+mod live_stack_frame_info;
 mod method_handle_natives;
 mod stack_walker;
 

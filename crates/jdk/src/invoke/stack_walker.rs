@@ -10,9 +10,11 @@ use classfile::VmAnnotations;
 use runtime::frames::Frame;
 use runtime::linking::{handles, member_names};
 use runtime::{
-    Class, Cx, Handle, KnownField, KnownMethod, Method, Object, Raw, Result, args, continuations, throw, vm,
+    Class, Cx, Handle, KnownField, KnownMethod, Method, Object, Raw, Result, Thread, args, continuations,
+    throw, vm,
 };
 
+use super::live_stack_frame_info::{self, Contents};
 use crate::builtin::{Unused, natives};
 use crate::lang::stack_trace_element;
 
@@ -73,7 +75,6 @@ static BCI: KnownField<u32> = KnownField::new(FRAME_INFO, "bci");
 static MEMBER_NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "memberName");
 static NAME: KnownField<Object> = KnownField::new(FRAME_INFO, "name");
 static TYPE: KnownField<Object> = KnownField::new(FRAME_INFO, "type");
-static MONITORS: KnownField<Object> = KnownField::new("java/lang/LiveStackFrameInfo", "monitors");
 static CLASS_OR_METHOD: KnownField<Object> = KnownField::new(CLASS_FRAME_INFO, "classOrMemberName");
 static FLAGS: KnownField<i32> = KnownField::new(CLASS_FRAME_INFO, "flags");
 
@@ -82,8 +83,8 @@ thread_local! {
     static WALKS: RefCell<Vec<Walk>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A frame, and for a live walk the objects that it has locked.
-type Step = (Frame, Vec<Handle>);
+/// A frame, and for a live walk what it holds.
+type Step = (Frame, Option<Box<Contents>>);
 
 struct Walk {
     mode: i32,
@@ -103,17 +104,23 @@ struct Subject {
 impl Subject {
     fn steps(self, cx: &Cx, mode: i32) -> Vec<Step> {
         let mut steps = Vec::new();
-        let visit = &mut |frame, locks: &[Raw<'_>]| {
-            let shown = locks.iter().filter(|_| mode & SHOWS_LOCALS != 0);
-            steps.push((frame, shown.map(|&object| cx.root(object)).collect()));
+        let mut add_stack = |stack: &Thread| {
+            let values = (mode & SHOWS_LOCALS != 0).then(|| cx.values_in_segment(stack));
+            let mut values = values.into_iter().flatten();
+            cx.walk_segment(stack, &mut |frame, locks| {
+                let monitors = locks.iter().map(|&object| cx.root(object).into());
+                let contents = values.next().map(|values| Contents { values, monitors: monitors.collect() });
+                steps.push((frame, contents.map(Box::new)));
+            });
         };
         match (self.continuation, self.scope) {
-            (Some(continuation), _) => continuations::walk_parked(cx, continuation, visit),
-            (None, Some(scope)) => {
-                continuations::stacks_within(cx, scope).for_each(|stack| cx.walk_segment(stack, visit))
+            (Some(continuation), _) => {
+                continuations::walk_parked(cx, continuation, &mut |frame, _| steps.push((frame, None)));
             }
+            (None, Some(scope)) => continuations::stacks_within(cx, scope).for_each(add_stack),
+            (None, None) if mode & SHOWS_LOCALS != 0 => cx.thread().segments().for_each(&mut add_stack),
             (None, None) => cx.walk_stack(|frame| {
-                visit(frame, &[]);
+                steps.push((frame, None));
                 ControlFlow::Continue(())
             }),
         }
@@ -146,9 +153,12 @@ fn walk(
     places: Range<i32>,
     buffer: Handle,
 ) -> Result<Option<Handle>> {
-    // The report of a pinned virtual thread asks for live frames within a scope, and reads only their monitors.
-    if mode & SHOWS_LOCALS != 0 && subject.scope.is_none() {
-        return throw!(cx, UnsupportedOperationException, "Tenure does not implement LiveStackFrame");
+    if mode & SHOWS_LOCALS != 0 && subject.continuation.is_some() {
+        return throw!(
+            cx,
+            UnsupportedOperationException,
+            "Tenure shows no live frames of a parked continuation"
+        );
     }
     let mut steps = subject.steps(cx, mode);
     let own = steps.iter().take_while(|(frame, _)| is_walker(frame.method.holder)).count();
@@ -184,11 +194,13 @@ fn is_walker(class: Class) -> bool {
 fn fetch(cx: &mut Cx, mode: i32, anchor: i64, places: Range<i32>, buffer: Handle) -> Result<i32> {
     let next = || WALKS.with_borrow_mut(|walks| walks.get_mut(anchor as usize - 1)?.steps.next());
     let mut count = 0;
-    for (place, (frame, monitors)) in places.zip(std::iter::from_fn(next)) {
+    for (place, (frame, contents)) in places.zip(std::iter::from_fn(next)) {
         cx.scope(|cx| describe(cx, mode, frame, buffer, place as usize))?;
-        if !monitors.is_empty() {
-            let array = cx.new_array_from(vm().classes().object, monitors, |_, object| Ok(Some(object)))?;
-            cx.get(buffer).element(place as usize).inspect(|info| info.set_ref(&MONITORS, cx.get(array)));
+        if let Some(contents) = contents {
+            cx.scope(|cx| {
+                let info = cx.root(cx.get(buffer).element(place as usize).expect("it has been described"));
+                live_stack_frame_info::fill(cx, info, frame.method, *contents)
+            })?;
         }
         count += 1;
     }

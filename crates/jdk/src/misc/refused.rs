@@ -28,7 +28,6 @@ natives! {
         "registerNatives()V" => incubating_linker,
     }
     "jdk/internal/misc/Unsafe" {
-        "getUncompressedObject(J)Ljava/lang/Object;" => |cx: &mut Cx| refuse(cx, "Unsafe.getUncompressedObject"),
         "writeback0(J)V" | "writebackPreSync0()V" | "writebackPostSync0()V" =>
             |cx: &mut Cx| refuse(cx, "the write-back of cache lines"),
     }

@@ -28,6 +28,7 @@ natives! {
         "defineClass0(Ljava/lang/String;[BIILjava/lang/ClassLoader;\
             Ljava/security/ProtectionDomain;)Ljava/lang/Class;" => define_class,
         "throwException(Ljava/lang/Throwable;)V" => throw_exception,
+        "getUncompressedObject(J)Ljava/lang/Object;" => object_by_pointer,
         "park(ZJ)V" => park,
         "unpark(Ljava/lang/Object;)V" => unpark,
         "getLoadAverage0([DI)I" => load_average,
@@ -80,6 +81,16 @@ fn define_class(
 
 fn throw_exception(cx: &mut Cx, _: Unused, exception: Handle) -> Result<()> {
     Err(cx.throw(cx.get(exception)))
+}
+
+/// The object whose full address is stored at `place`.
+fn object_by_pointer(cx: &mut Cx, _: Unused, place: i64) -> Option<Handle> {
+    // SAFETY: as with all of `Unsafe`, the caller vouches for the place, and that it holds zero or an object's address.
+    let object = unsafe {
+        let address = std::ptr::with_exposed_provenance::<usize>(place as usize).read_unaligned();
+        cx.raw((address >> heap::REFERENCE_SHIFT) as u32)
+    };
+    cx.root_nullable(object)
 }
 
 /// `time` is a deadline in milliseconds since the epoch, or else nanoseconds, of which zero means no limit.

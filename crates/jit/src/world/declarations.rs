@@ -59,6 +59,7 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         Parameter { kind: Kind::Ref, class: (!holder.is_interface()).then(|| ids.class(cx, holder)) };
     let mut parameters: Vec<_> = (!method.is_static()).then_some(receiver).into_iter().collect();
     parameters.extend(method.signature().parameters().filter_map(|ty| declared(cx, ids, holder, ty)));
+    let (commands, name) = (&vm().command_line.compile_commands, method.full_name());
     MethodInfo {
         holder: ids.class(cx, holder),
         parameters,
@@ -66,8 +67,10 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         code: (method.kind == MethodKind::Bytecode && !is_object_constructor).then(|| code(method)),
         is_static: method.is_static(),
         is_synchronized: method.flags.is_synchronized(),
-        force_inline: annotations.contains(VmAnnotations::FORCE_INLINE),
-        dont_inline: method.runs_privileged_action() || annotations.contains(VmAnnotations::DONT_INLINE),
+        force_inline: annotations.contains(VmAnnotations::FORCE_INLINE) || commands.force_inlining(name),
+        dont_inline: method.runs_privileged_action()
+            || annotations.contains(VmAnnotations::DONT_INLINE)
+            || commands.forbid_inlining(name),
         is_scoped: annotations.contains(VmAnnotations::SCOPED),
         is_caller_sensitive: annotations.contains(VmAnnotations::CALLER_SENSITIVE),
         is_call_plumbing: method.is_call_plumbing(),

@@ -39,10 +39,10 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         BlockLayoutRotateLoops C1OptimizeVirtualCallProfiling C1ProfileBranches C1ProfileCalls
         C1ProfileCheckcasts C1ProfileInlinedCalls C1ProfileVirtualCalls C1UpdateMethodData
         CICompilerCountPerCPU CheckJNICalls ClassUnloadingWithConcurrentMark ClipInlining
-        CompactStrings CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints
+        CreateCoredumpOnCrash CriticalJNINatives DebugNonSafepoints
         DisplayVMOutputToStderr DisplayVMOutputToStdout DoReserveCopyInSuperWord
         DontCompileHugeMethods DontYieldALot EagerXrunInit EliminateAutoBox
-        EliminateLocks EliminateNestedLocks EnableContended EnableDynamicAgentLoading EnableJVMCI
+        EliminateLocks EliminateNestedLocks EnableDynamicAgentLoading EnableJVMCI
         ErrorFileToStderr ErrorFileToStdout EstimateArgEscape ExecutingUnitTests
         ExplicitGCInvokesConcurrent ExtensiveErrorReports FilterSpuriousWakeups FlightRecorder
         ForceTimeHighResolution G1PeriodicGCInvokesConcurrent G1UseAdaptiveConcRefinement G1UseAdaptiveIHOP
@@ -56,7 +56,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         PreserveFramePointer ProfileExceptionHandlers ProfileInterpreter
         RangeCheckElimination ReassociateInvariants RecordDynamicDumpInfo ReduceBulkZeroing
         ReduceFieldZeroing ReduceInitialCardMarks RelaxAccessControlCheck RequireSharedSpaces ResizePLAB
-        RestoreMXCSROnJNICalls RestrictContended RestrictReservedStack RewriteBytecodes
+        RestoreMXCSROnJNICalls RestrictReservedStack RewriteBytecodes
         RewriteFrequentPairs ScavengeBeforeFullGC SegmentedCodeCache ShowMessageBoxOnError
         ShrinkHeapInSteps SplitIfBlocks SuperWordLoopUnrollAnalysis SuperWordReductions TLABStats
         ThreadPriorityVerbose TieredCompilation TimeLinearScan TrapBasedNullChecks TrapBasedRangeChecks
@@ -97,7 +97,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         BiasedLockingDecayTime BiasedLockingStartupDelay BlockLayoutMinDiamondPercentage C1InlineStackLimit
         C1MaxInlineLevel C1MaxInlineSize C1MaxRecursiveInlineLevel C1MaxTrivialSize CICompilerCount
         CodeCacheExpansionSize CompileThreshold CompilerThreadPriority CompilerThreadStackSize
-        CompressedClassSpaceSize ConcGCThreads ConditionalMoveLimit ContendedPaddingWidth
+        CompressedClassSpaceSize ConcGCThreads ConditionalMoveLimit
         EliminateAllocationArraySizeLimit ErrorLogTimeout FreqInlineSize G1ConcRSHotCardLimit
         G1ConcRSLogCacheSize G1ConcRefinementGreenZone G1ConcRefinementRedZone
         G1ConcRefinementServiceIntervalMillis G1ConcRefinementThreads G1ConcRefinementThresholdStep
@@ -164,7 +164,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         Reason::Meaningless,
         Kind::Text,
         "AOTCache AOTCacheOutput AOTConfiguration AOTMode ArchiveClassesAtExit CompilationMode
-        CompileCommand CompileCommandFile CompileOnly ControlIntrinsic DisableIntrinsic
+        ControlIntrinsic DisableIntrinsic
         ExtraSharedClassListFile FlightRecorderOptions InlineDataFile MetaspaceReclaimPolicy ReplayDataFile
         SharedArchiveConfigFile SharedArchiveFile SharedClassListFile ShenandoahGCHeuristics
         ShenandoahGCMode NativeMemoryTracking",
@@ -215,8 +215,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
 
 /// The flags that libraries read to learn how a VM lays out objects and collects them, with the values that
 /// describe Tenure whatever the command line asks for.
-pub(super) const FIXED: [(&str, Value); 10] = [
-    ("CompactStrings", Value::Switch(true)),
+pub(super) const FIXED: [(&str, Value); 9] = [
     ("ObjectAlignmentInBytes", Value::Integer(8)),
     ("UseCompactObjectHeaders", Value::Switch(true)),
     ("UseCompressedClassPointers", Value::Switch(true)),

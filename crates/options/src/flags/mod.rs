@@ -128,7 +128,9 @@ impl<'a> Setting<'a> {
         let (&min, &max) = (flag.range.start(), flag.range.end());
         let out_of_range = || FlagError::OutOfRange { setting: self.text.into(), min, max };
         match value {
-            Value::Integer(number) if number < 0 && min >= 0 => Err(self.malformed()),
+            Value::Integer(number) if number < 0 && flag.type_name != <i32 as value::FlagType>::NAME => {
+                Err(self.malformed())
+            }
             Value::Integer(number) if !flag.range.contains(&number) => Err(out_of_range()),
             Value::Decimal(number) if !(min as f64..=max as f64).contains(&number) => Err(out_of_range()),
             _ => Ok(()),

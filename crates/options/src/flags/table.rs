@@ -97,6 +97,14 @@ flags! {
 
     /// Say in a NullPointerException's message which value was null.
     ShowCodeDetailsInExceptionMessages as show_code_details_in_exception_messages: bool = true;
+    /// Keep a string in one byte for each character, if it has only Latin-1.
+    CompactStrings as compact_strings: bool = true;
+    /// Give @Contended fields and classes cache lines of their own.
+    EnableContended as enable_contended: bool = true;
+    /// Obey @Contended only in the JDK.
+    RestrictContended as restrict_contended: bool = true;
+    /// Bytes of padding on each side of what is @Contended; a multiple of 8.
+    ContendedPaddingWidth as contended_padding_width: i32 = 128, in 0..=8192;
     /// Show the frames of lambda forms and hidden classes in an exception's stack trace.
     ShowHiddenFrames as show_hidden_frames: bool = false;
     /// Verify classes of every loader but the boot loader (-Xverify).
@@ -109,6 +117,12 @@ flags! {
     UseInterpreter as use_interpreter: bool = true;
     /// Go on running a method while it is being compiled (-Xbatch turns it off).
     BackgroundCompilation as background_compilation: bool = true;
+    /// What the compiler does with some methods: exclude, compileonly, inline, dontinline or blackhole,Class::method.
+    CompileCommand as compile_command: &'static str = "";
+    /// A file with such a command on each line.
+    CompileCommandFile as compile_command_file: &'static str = "";
+    /// Compile only the methods that these patterns match, with commas between them.
+    CompileOnly as compile_only: &'static str = "";
     /// Leave SIGHUP, SIGINT, SIGQUIT and SIGTERM alone (-Xrs).
     ReduceSignalUsage as reduce_signal_usage: bool = false;
 

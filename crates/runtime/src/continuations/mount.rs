@@ -68,7 +68,7 @@ impl Thread {
 
     /// This record and those under it that belong to the same Java thread. Their frames make its stack trace.
     #[inline]
-    pub(crate) fn segments(&self) -> impl Iterator<Item = &Self> {
+    pub fn segments(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |thread| {
             thread.mount.parent.get().filter(|_| !thread.mount.is_virtual_thread.get())
         })

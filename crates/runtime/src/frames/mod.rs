@@ -3,8 +3,12 @@
 //! Each interpreted or native-method frame starts with a [`FrameRecord`]. Compiled frames have none, so that
 //! calls between them cost nothing; when compiled code calls out, one record stands for the whole run of them.
 
+mod values;
+
 use std::fmt;
 use std::ops::ControlFlow;
+
+pub use values::FrameValues;
 
 use crate::metaspace::ClassTraits;
 use crate::threads::Stopped;

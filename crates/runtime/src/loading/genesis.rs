@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Loader, arrays};
 use crate::objects::{mirrors, string_table};
-use crate::{Class, Cx, KnownField, Result, modules, vm};
-
-static COMPACT_STRINGS: KnownField<bool> = KnownField::new("java/lang/String", "COMPACT_STRINGS");
+use crate::{Class, Cx, Result, modules, vm};
 
 /// The classes that everything else needs.
 #[derive(Clone, Serialize, Deserialize)]
@@ -32,7 +30,15 @@ pub(crate) fn genesis(cx: &mut Cx) -> Result<()> {
             mirrors::create(cx, early)?;
         }
     }
-    arrays::create_primitives(cx)?;
-    string.mirror(cx).set(&COMPACT_STRINGS, true);
-    Ok(())
+    arrays::create_primitives(cx)
+}
+
+impl CoreClasses {
+    /// A method that the VM and the library call on any object, and that a patched `Object` has left out.
+    pub(crate) fn missing_from_object(&self) -> Option<&'static str> {
+        let needed =
+            [("getClass", "()Ljava/lang/Class;"), ("hashCode", "()I"), ("clone", "()Ljava/lang/Object;")];
+        let find = |name: &str, ty: &str| self.object.lookup_method(name.as_bytes(), ty.as_bytes());
+        needed.into_iter().find_map(|(name, ty)| find(name, ty).is_none().then_some(name))
+    }
 }

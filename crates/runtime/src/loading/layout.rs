@@ -2,16 +2,17 @@
 //!
 //! At each offset goes the widest remaining field that is aligned there, references before other fields of
 //! their width. The result depends on the declared fields alone, since libraries take an offset from a
-//! look-alike class; so the fields that the VM injects come after them.
+//! look-alike class; so the fields that the VM injects come after them. Last come `@Contended` fields, each
+//! group between two paddings, which keep it off the cache lines of everything else.
 
 use classfile::{AccessFlags, BasicType, Body, FieldType, VmAnnotations};
 use heap::{REFERENCE_SIZE, ReferenceRun};
 use smallvec::SmallVec;
 
 use super::build::Blueprint;
-use crate::Class;
 use crate::metaspace::{ClassTraits, FieldLink, MetaSlice, Symbol};
 use crate::objects::mirrors;
+use crate::{Class, vm};
 
 const OBJECT: &str = "Ljava/lang/Object;";
 
@@ -36,8 +37,6 @@ const INJECTED: [(&str, &[(&str, &str)]); 7] = [
     ("jdk/internal/vm/StackChunk", &[("thread", OBJECT), ("references", OBJECT)]),
 ];
 
-/// Keeps the fields of a `@Contended` class off the cache lines of the next object's.
-const CONTENDED_PADDING: u32 = 128;
 /// A pool entry has this many bits for an offset.
 const OFFSET_BITS: u32 = 24;
 
@@ -83,13 +82,15 @@ pub(super) fn lay_out(blueprint: &Blueprint<'_>, holder: Class, body: Body<'stat
     place(&mut fields, statics, |field| field.is_static() && !is_reference(field));
 
     let mut end = blueprint.superclass.map_or(heap::HEADER_SIZE as u32, |superclass| superclass.fields_end);
-    end = place(&mut fields, end, |field| !field.is_static() && !field.is_injected());
+    let Contention { padding, of_class, groups } = Contention::of(blueprint, body);
+    let is_ordinary = |field: &FieldLink| !groups.iter().any(|group| group.contains(&field.index));
+    end += if of_class { padding } else { 0 };
+    end = place(&mut fields, end, |field| !field.is_static() && !field.is_injected() && is_ordinary(field));
     end = place(&mut fields, end, FieldLink::is_injected);
-    if blueprint.traits.contains(ClassTraits::PRIVILEGED)
-        && body.vm_annotations().contains(VmAnnotations::CONTENDED)
-    {
-        end += CONTENDED_PADDING;
+    for group in &groups {
+        end = place(&mut fields, end + padding, |field| group.contains(&field.index));
     }
+    end += if of_class || !groups.is_empty() { padding } else { 0 };
 
     let mut offsets: SmallVec<[u32; 16]> = fields
         .iter()
@@ -112,6 +113,41 @@ pub(super) fn lay_out(blueprint: &Blueprint<'_>, holder: Class, body: Body<'stat
         references: arena.collect(runs.into_iter()),
         end,
     })
+}
+
+/// What `@Contended` asks of a class's layout.
+#[derive(Default)]
+struct Contention {
+    padding: u32,
+    of_class: bool,
+    /// The indices of the instance fields in each group.
+    groups: Vec<Vec<u16>>,
+}
+
+impl Contention {
+    fn of(blueprint: &Blueprint<'_>, body: Body<'static>) -> Self {
+        let flags = vm().flags;
+        if !flags.enable_contended
+            || flags.restrict_contended && !blueprint.traits.contains(ClassTraits::PRIVILEGED)
+        {
+            return Self::default();
+        }
+        let mut groups: Vec<(_, Vec<u16>)> = Vec::new();
+        for (index, field) in (0..).zip(body.fields()) {
+            if field.vm_annotations().contains(VmAnnotations::CONTENDED) && !field.flags().is_static() {
+                let name = field.contention_group();
+                match groups.iter_mut().find(|(other, _)| name.is_some() && *other == name) {
+                    Some((_, members)) => members.push(index),
+                    None => groups.push((name, vec![index])),
+                }
+            }
+        }
+        Self {
+            padding: flags.contended_padding_width as u32,
+            of_class: body.vm_annotations().contains(VmAnnotations::CONTENDED),
+            groups: groups.into_iter().map(|(_, members)| members).collect(),
+        }
+    }
 }
 
 /// Gives offsets from `offset` on to the chosen fields, and returns where they end.

@@ -193,6 +193,15 @@ impl MethodLink {
         if privileged && self.is_annotated { self.body().vm_annotations() } else { VmAnnotations::empty() }
     }
 
+    /// As [compile commands](options::CompileCommands) match it.
+    pub fn full_name(&self) -> options::MethodName<'_> {
+        options::MethodName {
+            class: self.holder.name.bytes(),
+            name: &self.name,
+            descriptor: &self.descriptor,
+        }
+    }
+
     pub(crate) fn has_signature_of(&self, other: &Self) -> bool {
         self.hash == other.hash && self.name == other.name && self.descriptor == other.descriptor
     }

@@ -19,14 +19,14 @@ pub(super) struct Content<'a> {
 
 impl<'a> Content<'a> {
     fn from_units(units: impl Iterator<Item = u16> + Clone) -> Self {
-        let utf16 = units.clone().any(|unit| unit > 0xFF);
+        let utf16 = !vm().flags.compact_strings || units.clone().any(|unit| unit > 0xFF);
         let bytes =
             if utf16 { units.flat_map(u16::to_ne_bytes).collect() } else { units.map(|u| u as u8).collect() };
         Self { bytes, utf16 }
     }
 
     pub(super) fn from_modified_utf8(text: &'a [u8]) -> Self {
-        if text.is_ascii() {
+        if text.is_ascii() && vm().flags.compact_strings {
             Self { bytes: text.into(), utf16: false }
         } else {
             Self::from_units(mutf8::to_utf16(text))
