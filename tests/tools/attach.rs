@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{fs, thread};
 
@@ -103,6 +104,22 @@ fn the_client_sends_no_signal_to_a_process_that_is_no_vm() {
     assert_contains(&shell.refusal("help"), &["is not a Java virtual machine"]);
     assert_eq!(shell.tell(""), "ready\n");
     assert_eq!(client::execute(0, "help").unwrap_err().to_string(), "there is no process 0");
+}
+
+#[test]
+fn signals_work_in_a_process_that_inherits_them_blocked() {
+    let mut command = PROGRAMS.command("Subject one two");
+    // SAFETY: these calls may be made between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(|| {
+            let mut signals = std::mem::zeroed();
+            libc::sigemptyset(&raw mut signals);
+            libc::sigaddset(&raw mut signals, libc::SIGQUIT);
+            libc::sigprocmask(libc::SIG_BLOCK, &raw const signals, std::ptr::null_mut());
+            Ok(())
+        })
+    };
+    assert_contains(&Running::start(command).execute("VM.version"), &["Tenure"]);
 }
 
 #[test]
