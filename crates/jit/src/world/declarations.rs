@@ -2,8 +2,9 @@
 
 use classfile::{FieldType, VmAnnotations};
 use optimizer::intrinsic::Intrinsic;
-use optimizer::ir::{Kind, SubtypeTest};
+use optimizer::ir::{Kind, Routine, SubtypeTest};
 use optimizer::world::{ClassInfo, Code, Constancy, FieldInfo, Handler, MethodInfo, Parameter};
+use runtime::exceptions::kinds;
 use runtime::linking::foresight;
 use runtime::loading::Loader;
 use runtime::metaspace::{ClassKind, MethodKind};
@@ -40,12 +41,26 @@ pub(super) fn class(cx: &Cx, ids: &mut Ids, class: Class) -> ClassInfo {
         is_reference,
         element: class.component.and_then(|component| Kind::of(component.basic_type)),
         component: class.component.filter(|component| !component.is_primitive()).map(|c| ids.class(cx, c)),
+        catches: Routine::CHECKS.map(|check| Some(exception_of(check)?.is_subtype_of(class))),
         test: match class.display_depth() {
             _ if class.is_array() => SubtypeTest::General,
             Some(depth) => SubtypeTest::Display(depth as u8),
             None => SubtypeTest::Secondary,
         },
     }
+}
+
+/// `None` until the boot has loaded it.
+fn exception_of(check: Routine) -> Option<Class> {
+    let kind = match check {
+        Routine::ThrowNullPointer => &kinds::NullPointerException,
+        Routine::ThrowIndexOutOfBounds => &kinds::ArrayIndexOutOfBoundsException,
+        Routine::ThrowDivisionByZero => &kinds::ArithmeticException,
+        Routine::ThrowClassCast => &kinds::ClassCastException,
+        Routine::ThrowArrayStore => &kinds::ArrayStoreException,
+        _ => unreachable!("{check:?} is no check"),
+    };
+    kind.loaded()
 }
 
 pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {

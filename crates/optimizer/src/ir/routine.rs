@@ -28,6 +28,17 @@ pub enum Routine {
     NewMultiArray,
 }
 
+impl Routine {
+    /// Those that throw for a check that has failed.
+    pub const CHECKS: [Routine; 5] = [
+        Routine::ThrowNullPointer,
+        Routine::ThrowIndexOutOfBounds,
+        Routine::ThrowDivisionByZero,
+        Routine::ThrowClassCast,
+        Routine::ThrowArrayStore,
+    ];
+}
+
 /// A C function that takes and gives plain values, references among them, and never reaches a safepoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Leaf {

@@ -2,11 +2,14 @@
 //!
 //! A call has no edge to its handlers until an exception has really arrived there, so most `catch`
 //! and `finally` blocks are never compiled. An exception thrown in the code being compiled goes to
-//! its handler by ordinary branches, through any inlined frames.
+//! its handler by ordinary branches, through any inlined frames. A failed check whose handler ignores the
+//! exception makes none.
+
+use classfile::bytecode::{self, Instruction, StackOp};
 
 use super::scope::Scope;
 use super::{Flow, Parser, Stop, contain};
-use crate::ir::{Op, Reason, Resume, Routine, Terminator, Type, Value};
+use crate::ir::{Constant, Op, Reason, Resume, Routine, Terminator, Type, Value};
 
 /// The probability given to a call's exception edge.
 const THROW_PROBABILITY: f32 = 0.01;
@@ -53,11 +56,46 @@ impl Parser<'_, '_> {
 
     /// Ends the path with a routine that always throws.
     pub(super) fn raise(&mut self, thrower: Routine, args: &[Value]) -> Flow {
+        if let Some(handler) = self.handler_of(thrower).filter(|&node| self.ignores_exception(node)) {
+            let nothing = self.e.constant(Constant::Null);
+            return self.goto_handler(handler, nothing);
+        }
         self.emit_throwing(Op::Runtime(thrower), Type::Void, args, Resume::AfterCall);
         if self.scopes().any(Scope::catches) {
             self.catch_last_instruction(1.0)?;
         }
         Err(Stop::Ended)
+    }
+
+    /// The node in the current method that is known to catch what a failed check throws.
+    fn handler_of(&mut self, thrower: Routine) -> Option<usize> {
+        let check = Routine::CHECKS.iter().position(|&check| check == thrower)?;
+        for catch in self.scope.node().catches.clone() {
+            if catch.catch_type == 0 {
+                return Some(catch.node);
+            }
+            let class = self.e.world.pool_class(self.scope.method, catch.catch_type)?;
+            if self.e.world.class(class).catches[check]? {
+                return Some(catch.node);
+            }
+        }
+        None
+    }
+
+    fn ignores_exception(&self, handler: usize) -> bool {
+        let flow = &self.scope.flow;
+        match bytecode::decode(&self.scope.code().bytes, flow.nodes[handler].start) {
+            (Instruction::Stack(StackOp::Pop), _) => true,
+            (Instruction::Store(_, local), next) => !flow.live_at(handler, next).contains(local.into()),
+            _ => false,
+        }
+    }
+
+    fn goto_handler(&mut self, handler: usize, exception: Value) -> Flow {
+        let mut frame = self.scope.frame.clone();
+        frame.clear_stack();
+        frame.push(exception, Type::Ref);
+        self.goto_node(handler, frame)
     }
 
     pub(super) fn athrow(&mut self) -> Flow {
@@ -82,10 +120,7 @@ impl Parser<'_, '_> {
                     None => unmatched = Some(self.fork(matches, 0.9)),
                 }
             }
-            let mut frame = self.scope.frame.clone();
-            frame.clear_stack();
-            frame.push(exception, Type::Ref);
-            contain(self.goto_node(catch.node, frame))?;
+            contain(self.goto_handler(catch.node, exception))?;
             self.enter(unmatched.ok_or(Stop::Ended)?);
         }
         if self.scope.frame.locks().len() != usize::from(self.scope.info.is_synchronized) {

@@ -146,6 +146,9 @@ pub struct ClassInfo {
     pub element: Option<Kind>,
     /// If it is an array of references, the component class.
     pub component: Option<ClassId>,
+    /// For each of [`Routine::CHECKS`](crate::ir::Routine::CHECKS), whether a handler for this class catches what it
+    /// throws, if that is known.
+    pub catches: [Option<bool>; 5],
     /// How to test for being a subtype of it.
     pub test: SubtypeTest,
 }

@@ -171,6 +171,7 @@ impl World for MockWorld {
             is_reference: false,
             element: (class == INT_ARRAY).then_some(Kind::Int),
             component: None,
+            catches: [None; 5],
             test: SubtypeTest::Display(class.0.saturating_sub(1) as u8),
         }
     }

@@ -38,6 +38,17 @@ fn a_check_that_has_failed_throws_from_compiled_code() {
 }
 
 #[test]
+fn no_exception_is_made_for_a_handler_that_ignores_it() {
+    for (handler, made) in [("pop aload 0", 0), ("astore 1 aload 0", 0), ("astore 1 aload 1", 1), ("", 1)] {
+        let code = format!("try: aload 0 load: getfield 8 pop aload 0 end: areturn catch: {handler} areturn");
+        let mut world = MockWorld::new("A>A", &code);
+        world.trap("load", Reason::NullCheck);
+        let graph = world.compile();
+        assert_ops!(graph, made, Op::Runtime(Routine::ThrowNullPointer));
+    }
+}
+
+#[test]
 fn an_entry_that_stays_unresolved_stops_invalidating_the_code() {
     let mut world = MockWorld::new(">I", "get: getstatic 99 ireturn");
     assert_eq!(exits(&world.compile()), [Reason::Unresolved]);
