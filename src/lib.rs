@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use jdk::BootError;
 use options::{Action, CommandLine, Exit};
 use runtime::threads::lifecycle;
-use runtime::{Cx, Services, exceptions, logging};
+use runtime::{Cx, Services, exceptions};
 
 #[global_allocator]
 static ALLOCATOR: os::AccountingAllocator = os::AccountingAllocator;
@@ -36,6 +36,7 @@ pub fn main() -> ExitCode {
     };
     match &command_line.action {
         Action::MakeJdk(directory) => return make_jdk::make(directory, &command_line.jdk).report(),
+        Action::CacheFinish => return cache::commands::finish(command_line).report(),
         Action::CacheInfo => return cache::commands::info(command_line).report(),
         Action::CacheClear => return cache::commands::clear(command_line).report(),
         _ => {}
@@ -88,5 +89,5 @@ fn start(command_line: &'static CommandLine) -> Result<&'static mut Cx, Exit> {
 /// The VM's last work, after the program's shutdown hooks.
 fn finish(cx: &mut Cx) {
     inspect::stepping::end(cx);
-    logging::heap_at_exit();
+    runtime::at_exit(cx);
 }

@@ -127,7 +127,8 @@ fn the_image_takes_no_room_from_the_program() {
 fn settings_that_change_the_boot_use_no_image() {
     let cache = Cache::trained();
     REFUSED.iter().for_each(|setting| drop(compare(&cache, setting, "Sees", false)));
-    assert_eq!((cache.builders(), cache.files("image").len()), (vec![], 1));
+    cache.wait_for_builders();
+    assert_eq!(cache.files("image").len(), 1);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `--train`, `--cache-info` and `--cache-clear`.
+//! `--train`, `--cache-finish`, `--cache-info` and `--cache-clear`.
 
 use std::fmt::Write;
 use std::fs::{self, File};
@@ -10,6 +10,7 @@ use runtime::logging::warn;
 
 use crate::directory::{Directory, Entry, Files};
 use crate::file::{self, ImageFile};
+use crate::pack::{Pack, Summary};
 use crate::{Miss, builder};
 
 /// Makes sure that the cache has the image for this launch. It is an error if the cache cannot take it, and a
@@ -36,6 +37,16 @@ pub fn train(command_line: &CommandLine) -> Result<(), Exit> {
         }
         Err(miss) => Err(failure(&miss)),
     }
+}
+
+/// Waits for a builder that is at work, and then works off the journals that are left.
+pub fn finish(command_line: &CommandLine) -> Exit {
+    with_contents(command_line, |directory, all| {
+        if !all.is_empty() {
+            builder::finish(directory, command_line)?;
+        }
+        Ok("The cache has no work pending.\n".into())
+    })
 }
 
 /// Lists the cache.
@@ -74,25 +85,39 @@ fn with_contents(
 }
 
 fn describe(files: &Files, has_builder: bool, text: &mut String) {
-    let (image, age) = (files.image(), files.age().as_secs());
+    let age = files.age().as_secs();
     let (count, unit) = [(86400, "d"), (3600, "h"), (60, "min")]
         .into_iter()
         .find_map(|(seconds, unit)| (age >= seconds).then_some((age / seconds, unit)))
         .unwrap_or((age, "s"));
     let failure = fs::read_to_string(files.failures()).unwrap_or_default();
-    let (state, details) = match (File::open(&image), failure.lines().last()) {
-        (Ok(file), _) => {
-            (format!("{}, used", mebibytes(files.size())), file::key_of(file).unwrap_or("Damaged".into()))
-        }
-        (_, Some(builder::UNFINISHED)) if has_builder => ("is being built, since".into(), String::new()),
-        (_, Some(reason)) => ("could not be built".into(), reason.into()),
-        (_, None) => return,
-    };
+    let used = format!("{}, used", mebibytes(files.size()));
+    let (path, state, mut details) =
+        match (File::open(files.image()), Pack::open(&files.pack()), failure.lines().last()) {
+            (Ok(file), ..) => (files.image(), used, file::key_of(file).unwrap_or("Damaged".into())),
+            (_, Ok(pack), _) => (files.pack(), used, describe_pack(&pack)),
+            (_, Err(Miss::Damaged), _) => (files.pack(), used, "Damaged".into()),
+            (.., Some(builder::UNFINISHED)) if has_builder => {
+                (files.failures(), "is being built, since".into(), String::new())
+            }
+            (.., Some(reason)) => (files.failures(), "could not be built".into(), reason.into()),
+            _ if files.journal().exists() => (files.journal(), used, String::new()),
+            _ => return,
+        };
+    if files.journal().exists() {
+        details += "\nA journal waits for the builder, or for --cache-finish";
+    }
     let _ =
-        writeln!(text, "\n{}  {state} {count} {unit} ago", image.file_name().unwrap_or_default().display());
+        writeln!(text, "\n{}  {state} {count} {unit} ago", path.file_name().unwrap_or_default().display());
     for line in details.lines().filter(|line| !line.is_empty()) {
         let _ = writeln!(text, "  {}", line.replace(char::is_control, "?"));
     }
+}
+
+fn describe_pack(pack: &Pack) -> String {
+    let Summary { title, statistics, platform, .. } = &pack.summary;
+    let title = if title.is_empty() { "a jar, a module or source files" } else { title };
+    format!("{} entries for {title}\nIts last recorded run had {statistics}\n{platform}", pack.len())
 }
 
 fn mebibytes(bytes: u64) -> String {

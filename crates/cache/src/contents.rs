@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use jdk::image::{MARKED, MARKER, Prepared};
 use options::CommandLine;
 use runtime::image::Usage;
-use runtime::{Method, Services, Vm, exceptions};
+use runtime::{Method, Services, Start, Vm, exceptions};
 use serde::{Deserialize, Serialize};
 
 use crate::file;
@@ -26,7 +26,7 @@ pub struct Contents {
 pub fn make(key: &Key, usage: &Usage, services: Services) -> Result<Vec<u8>, String> {
     runtime::image::begin_preparing();
     let services = Services { natives: &jdk::image::AuditedNatives, ..services };
-    let cx = Vm::start(Box::leak(Box::new(command_line(key)?)), services, None)
+    let cx = Vm::start(Box::leak(Box::new(command_line(key)?)), services, Start::default())
         .map_err(|error| error.to_string())?;
     let Prepared { notes, consulted, expected } = jdk::image::prepare(cx, usage)?;
     expected.into_iter().for_each(interpreter::image::translate);

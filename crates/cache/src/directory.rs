@@ -4,8 +4,10 @@
 //! | --- | --- |
 //! | `KEY.image` | An image. It is only ever replaced by renaming, since running VMs have it mapped |
 //! | `KEY.seal` | Its seal, whose time is that of the image's last use |
-//! | `KEY.failed` | A line for each attempt to build it that has not succeeded |
-//! | `RANDOM.partial` | An image that is being written |
+//! | `KEY.pack` | A program's code and profiles. Its time is that of its last use |
+//! | `KEY.journal` | What a run of that program has left for the builder |
+//! | `KEY.failed` | A line for each attempt to build the image or the pack that has not succeeded |
+//! | `RANDOM.partial` | A file that is being written |
 //! | `builder.lock` | Nothing. A builder in the background has it locked. Nobody waits for it |
 //!
 //! Files with other names are somebody else's, and are neither counted nor removed.
@@ -19,12 +21,13 @@ use std::time::{Duration, SystemTime};
 
 use options::{CachePlace, CommandLine};
 use os::identity::user_id;
+use runtime::loading::Fingerprint;
 
 use crate::Miss;
 use crate::key::Key;
 
 const ROOT: u32 = 0;
-const EXTENSIONS: [&str; 4] = ["image", "seal", "failed", "partial"];
+const EXTENSIONS: [&str; 6] = ["image", "seal", "pack", "journal", "failed", "partial"];
 const LOCK: &str = "builder.lock";
 const NAME_DIGITS: usize = 16;
 
@@ -40,6 +43,7 @@ pub struct Entry {
 }
 
 /// The files of one key, by the path that they share.
+#[derive(PartialEq, Eq)]
 pub struct Files(PathBuf);
 
 impl Directory {
@@ -81,6 +85,12 @@ impl Directory {
         self.0.join(format!("{:0NAME_DIGITS$x}.partial", RandomState::new().hash_one(())))
     }
 
+    /// A program's files. Their name starts like those of all others on the platform.
+    pub fn files_of_program(&self, platform: &str, name: &[u8]) -> Files {
+        let [platform, name] = [platform.as_bytes(), name].map(|text| Fingerprint::of(text).bits() as u32);
+        Files(self.0.join(format!("{platform:08x}{name:08x}")))
+    }
+
     /// The keys that have files, the most recently used first.
     pub fn list(&self) -> io::Result<Vec<Files>> {
         let mut stems = Vec::new();
@@ -102,10 +112,10 @@ impl Directory {
     }
 
     /// Removes what was used least recently, until at most `limit` bytes are left, and what builders that were
-    /// killed have left.
-    pub fn shrink_to(&self, limit: u64) -> io::Result<()> {
+    /// killed have left. What is `spared` is neither counted nor removed.
+    pub fn shrink_to(&self, limit: u64, spared: &[&Files]) -> io::Result<()> {
         let mut kept = 0;
-        for files in self.list()? {
+        for files in self.list()?.into_iter().filter(|files| !spared.contains(&files)) {
             let is_abandoned =
                 files.0.with_extension("partial").exists() && files.age() > crate::builder::LIFETIME;
             kept += if is_abandoned { 0 } else { files.size() };
@@ -136,6 +146,20 @@ impl Files {
 
     pub fn seal(&self) -> PathBuf {
         self.0.with_extension("seal")
+    }
+
+    pub fn pack(&self) -> PathBuf {
+        self.0.with_extension("pack")
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.0.with_extension("journal")
+    }
+
+    /// Whether these may be another program's on the same platform.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        let [mine, theirs] = [self, other].map(|files| files.0.as_os_str().as_encoded_bytes());
+        mine != theirs && theirs.starts_with(&mine[..mine.len() - NAME_DIGITS / 2])
     }
 
     pub fn failures(&self) -> PathBuf {

@@ -98,11 +98,7 @@ pub struct ImageFile {
 impl ImageFile {
     pub fn open(entry: &Entry) -> Result<Self, Miss> {
         let path = entry.image();
-        let failed = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => Miss::Absent,
-            io::ErrorKind::UnexpectedEof => Miss::Damaged,
-            _ => Miss::Io(path.clone(), error),
-        };
+        let failed = |error| Miss::reading(&path, error);
         let mut file = File::open(&path).map_err(failed)?;
         let metadata = file.metadata().map_err(failed)?;
         check_trust(&path, &metadata)?;

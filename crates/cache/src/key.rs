@@ -144,6 +144,11 @@ pub fn other_properties(command_line: &CommandLine) -> impl Iterator<Item = &str
     names.filter(|name| matches!(Role::of(name), Role::Other))
 }
 
+/// All that stored code depends on.
+pub fn platform_of(jdk: &Jdk) -> Result<String, Miss> {
+    Ok(format!("JDK {} in {:?}\n{}", jdk.version, jdk.home, platform(jdk, &os::cpu::features())?))
+}
+
 /// It uses only what a copy keeps, so that a cache can be a layer of a container's image.
 fn platform(jdk: &Jdk, processor: &[u64]) -> Result<String, Miss> {
     let build =

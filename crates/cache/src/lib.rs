@@ -1,38 +1,49 @@
-//! The cache of boot images: VMs that have booted already, for later runs to map.
+//! The cache: boot images, which are VMs that have booted already, and each program's profiles and compiled code.
 //!
 //! A run works out its `key`, and looks for that image in the `directory`. If there is none that it can use, it
-//! boots plainly and leaves a `builder` behind. The cache changes only speed, so no fault in it is an error: each
-//! is a `Miss`, which `-Xlog:cache` shows.
+//! boots plainly and leaves a `builder` behind. It takes code from its `program`'s `pack`, and if it has had to
+//! compile much, it leaves a `journal` for the builder. The cache changes only speed, so no fault in it is an error:
+//! each is a `Miss`, which `-Xlog:cache` shows.
 //!
 //! | Module | Job |
 //! | --- | --- |
 //! | `key` | Which image a launch needs, and which launches none can serve |
 //! | `directory` | The files: trust, the lock, failed attempts and the size bound |
 //! | `file`, `seal` | The format of an image, and knowing that it is whole without reading it |
-//! | `builder`, `contents`, `rehearsal` | The process that makes an image, and what it puts in |
-//! | `commands` | `--train`, `--cache-info` and `--cache-clear` |
+//! | `program` | A run's store, and when a journal is worth writing |
+//! | `pack`, `journal` | Their formats |
+//! | `builder` | The process that works for later runs |
+//! | `contents`, `rehearsal` | Making an image |
+//! | `packer`, `class_files` | Making a pack from a journal |
+//! | `commands` | `--train`, `--cache-finish`, `--cache-info` and `--cache-clear` |
 
 pub mod builder;
+mod class_files;
 pub mod commands;
 mod contents;
 mod directory;
 mod file;
+mod journal;
 mod key;
+mod pack;
+mod packer;
+mod program;
 mod rehearsal;
 mod seal;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use options::CommandLine;
 use runtime::logging::log;
-use runtime::{Cx, Services, StartError, Vm};
+use runtime::{Cx, Services, Start, StartError, Vm};
 
 use crate::contents::Contents;
 use crate::directory::Entry;
 use crate::file::ImageFile;
+use crate::program::ProgramStore;
 
-/// Why a run has no image.
+/// Why a run has no image, or no pack.
 #[derive(Debug, thiserror::Error)]
 enum Miss {
     #[error("the cache is off")]
@@ -43,7 +54,11 @@ enum Miss {
     Untrusted(PathBuf, &'static str),
     #[error("{0} changes how the JDK boots")]
     Unsuited(String),
-    #[error("there is none yet for this JDK and these modules")]
+    #[error("{0} asks for other code")]
+    OtherCode(&'static str),
+    #[error("no program is run")]
+    NoProgram,
+    #[error("there is none yet")]
     Absent,
     #[error("the one in the cache is damaged")]
     Damaged,
@@ -66,28 +81,43 @@ pub fn start_vm(
             found => (found.map(|image| (image, entry)), None),
         },
     };
-    match found {
+    let store = ProgramStore::open(command_line, builder.is_some());
+    let old_size = store.as_ref().map_or(0, ProgramStore::old_size);
+    let (cx, notes) = match found {
         Ok(((snapshot, Contents { profiled, code, notes }, check), entry)) => {
-            let cx = Vm::start(command_line, services, Some(snapshot))?;
+            let cx = Vm::start(command_line, services, Start { image: Some(snapshot), old_size })?;
             log!(Info, Cache, "Using the boot image {} ({check})", entry.image().display());
             interpreter::image::restore(profiled);
             code.offer();
-            Ok((cx, Some(notes)))
+            (cx, Some(notes))
         }
         Err(miss) => {
-            let cx = Vm::start(command_line, services, None)?;
+            let cx = Vm::start(command_line, services, Start { image: None, old_size })?;
             log!(Info, Cache, "No boot image: {miss}");
-            match builder {
-                Some(Ok(())) => log!(Info, Cache, "Started a builder"),
-                Some(Err(reason)) => log!(Info, Cache, "No builder: {reason}"),
-                None => {}
-            }
-            Ok((cx, None))
+            (cx, None)
         }
+    };
+    builder.into_iter().for_each(builder::log);
+    match store {
+        Ok(store) => {
+            store.begin();
+            runtime::store::install(Box::leak(Box::new(store)));
+        }
+        Err(miss @ Miss::OtherCode(_)) => log!(Info, Cache, "No code for this program: {miss}"),
+        Err(_) => {}
     }
+    Ok((cx, notes))
 }
 
 impl Miss {
+    fn reading(path: &Path, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::Absent,
+            io::ErrorKind::UnexpectedEof => Self::Damaged,
+            _ => Self::Io(path.into(), error),
+        }
+    }
+
     /// Whether a new image would help, where the directory is trusted.
     fn can_be_mended(&self) -> bool {
         !matches!(self, Self::Unsuited(_))

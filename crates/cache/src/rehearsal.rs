@@ -6,7 +6,7 @@ use std::process::Command;
 
 use options::{CommandLine, Jdk};
 use runtime::image::Usage;
-use runtime::{Services, Vm};
+use runtime::{Services, Start, Vm};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -36,7 +36,7 @@ pub fn observe(mut rehearser: Command, jdk: &Jdk, jar: File) -> Result<Usage, Fa
 /// Boots plainly, launches the program, and writes its usage to standard error.
 pub fn perform(command_line: CommandLine, services: Services) -> Result<(), Failure> {
     let services = Services { compiler: None, ..services };
-    let cx = Vm::start(Box::leak(Box::new(command_line)), services, None)?;
+    let cx = Vm::start(Box::leak(Box::new(command_line)), services, Start::default())?;
     if jdk::boot(cx, None).is_err() || jdk::launch(cx) != 0 {
         return Err("the program has failed".into());
     }

@@ -186,6 +186,15 @@ impl Tables {
         self.frames.iter().any(|frame| frame.lock_count != 0)
     }
 
+    /// The classes of the objects that any site rebuilds.
+    pub fn classes(&self) -> impl Iterator<Item = ir::ClassId> {
+        self.rebuilds.iter().map(|object| {
+            let (VirtualShape::Instance(class) | VirtualShape::Array(class, _) | VirtualShape::Box(class)) =
+                object.shape;
+            class
+        })
+    }
+
     /// What a [`Location::Constant`] stands for. It is never an object.
     pub fn constant(&self, index: u16) -> Constant {
         self.constants[usize::from(index)]

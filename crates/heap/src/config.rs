@@ -12,6 +12,8 @@ pub struct Config {
     /// The bytes of a boot image's objects. They come on top of both sizes, and [`usage`](crate::Heap::usage) leaves
     /// them out.
     pub image_size: usize,
+    /// The size that old was allowed to reach in an earlier run of the program, or 0.
+    pub expected_old_size: usize,
     /// `NewSize`, `-Xmn`: the least capacity of the young generation.
     pub young_size: Option<usize>,
     /// `MaxNewSize`, `-Xmn`: the limit of the young generation, in place of `new_ratio`.
@@ -59,6 +61,7 @@ impl Default for Config {
             max_size: 128 * os::MIB,
             initial_size: 0,
             image_size: 0,
+            expected_old_size: 0,
             young_size: None,
             max_young_size: None,
             new_ratio: 2,

@@ -88,7 +88,7 @@ impl Sizing {
             least_old,
             young_limit: nominal_young,
             young_capacity: least_young,
-            full_threshold: least_old.max(LEAST_HEADROOM),
+            full_threshold: least_old.max(LEAST_HEADROOM).max(config.expected_old_size),
             pause: 0.0,
             period: 0.0,
         }

@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use runtime::metaspace::{AtomicMeta, Meta, MetaSlice, Section};
+use runtime::metaspace::{AtomicMeta, Meta, MetaSlice, MethodKind, Section};
 use runtime::observation::{self, Scope};
 use runtime::{Method, Slot};
 
@@ -91,6 +91,11 @@ impl Execution {
         unsafe { Meta::from_address(method.execution.load(Acquire)) }
     }
 
+    /// Likewise for any method.
+    pub fn if_called(method: Method) -> Option<Meta<Self>> {
+        (method.kind == MethodKind::Bytecode).then(|| Self::existing(method))?
+    }
+
     /// The record of a method with bytecode; `None` if its frame would be too large. This is no safepoint.
     #[inline(always)]
     pub fn of(method: Method) -> Option<Meta<Self>> {
@@ -107,7 +112,7 @@ impl Execution {
         let record = method.holder.arena.section(Section::Counters).store(Self {
             folded: Translation::new(method, form)?,
             unfolded: AtomicMeta::new(None),
-            counters: Counters::new(),
+            counters: Counters::new(method),
             profile: AtomicMeta::new(None),
             inherited_profile: AtomicMeta::new(None),
         });

@@ -1,7 +1,6 @@
 //! What the interpreter leaves in a boot image: translations and profiles, which lie in the metaspace.
 
 use runtime::Method;
-use runtime::metaspace::MethodKind;
 
 use crate::code::Execution;
 use crate::profile::PROFILED;
@@ -13,8 +12,7 @@ pub fn translate(method: Method) {
 
 /// Makes a method cold again. With `report_after`, its first report comes after that many calls.
 pub fn restart_counting(method: Method, report_after: Option<u32>) {
-    let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method)).flatten();
-    let Some(execution) = execution else { return };
+    let Some(execution) = Execution::if_called(method) else { return };
     execution.counters.restart(report_after);
     execution.inherited_profile.store(execution.profile.load());
     execution.profile.store(None);

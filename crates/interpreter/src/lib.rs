@@ -32,8 +32,8 @@ use runtime::threads::Stopped;
 use runtime::{Cx, Engine, Method, Result, Resumption, RootVisitor, Slot};
 
 use frame::Frame;
-pub use profile::{BranchCounts, Profile, SeenTypes};
-pub use tiering::{Counts, counts};
+pub use profile::{Profile, SeenTypes, SiteKind};
+pub use tiering::{CALLS_PER_REPORT, Counts, counts, report_after};
 
 /// The runtime's [`Engine`].
 pub struct Interpreter;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::bytecode::{self, Instruction as Bytecode, InvokeKind};
 use parking_lot::Mutex;
-use runtime::metaspace::{AtomicMeta, ClassLink, Meta, MetaSlice, MethodKind, Section};
+use runtime::metaspace::{AtomicMeta, ClassLink, Meta, MetaSlice, Section};
 use runtime::{Class, Method};
 use smallvec::SmallVec;
 
@@ -26,17 +26,32 @@ pub struct Profile {
     invocations: AtomicU32,
 }
 
-/// Which way a conditional branch has gone.
+/// What a profile keeps for an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct BranchCounts {
-    /// How often it jumped.
-    pub taken: u32,
-    /// How often it fell through.
-    pub not_taken: u32,
+pub enum SiteKind {
+    /// So many [counts](Profile::outcomes).
+    Outcomes(usize),
+    /// The [classes](Profile::types) that it meets.
+    Types,
+}
+
+impl SiteKind {
+    /// That of an instruction, if it is profiled.
+    pub fn of(instruction: &Bytecode<'_>) -> Option<Self> {
+        match instruction {
+            Bytecode::IfZero(..) | Bytecode::IfCompare(..) => Some(Self::Outcomes(2)),
+            Bytecode::Switch(switch) => Some(Self::Outcomes(switch.case_count() + 1)),
+            Bytecode::Invoke(InvokeKind::Virtual | InvokeKind::Interface, _)
+            | Bytecode::CheckCast(_)
+            | Bytecode::InstanceOf(_)
+            | Bytecode::ArrayStore(classfile::BasicType::Reference) => Some(Self::Types),
+            _ => None,
+        }
+    }
 }
 
 /// The classes that an instruction has met.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
 pub struct SeenTypes {
     /// The first two, with their counts, the commoner first.
     pub classes: SmallVec<[(Class, u32); 2]>,
@@ -67,7 +82,7 @@ fn count(cell: &AtomicU32) {
 impl Profile {
     /// The method's profile, if it is warm. It lives as long as the method's class.
     pub fn of<'a>(method: Method) -> Option<&'a Self> {
-        let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method))??;
+        let execution = Execution::if_called(method)?;
         execution.profile.load().or(execution.inherited_profile.load()).map(Meta::get)
     }
 
@@ -76,14 +91,9 @@ impl Profile {
         self.invocations.load(Relaxed)
     }
 
-    /// What a conditional branch has done.
-    pub fn branch(&self, bci: u32) -> BranchCounts {
-        BranchCounts { not_taken: self.cell(bci, 0).load(Relaxed), taken: self.cell(bci, 1).load(Relaxed) }
-    }
-
-    /// How often a switch has taken each of its `cases`, and then its default.
-    pub fn switch(&self, bci: u32, cases: usize) -> Vec<u32> {
-        (0..=cases).map(|case| self.cell(bci, case).load(Relaxed)).collect()
+    /// How often a branch has fallen through and jumped, or a switch has taken each case and then its default.
+    pub fn outcomes(&self, bci: u32, count: usize) -> impl Iterator<Item = u32> {
+        (0..count).map(move |outcome| self.cell(bci, outcome).load(Relaxed))
     }
 
     /// The receivers of `invokevirtual` or `invokeinterface`, or the operands of `checkcast`, `instanceof` or
@@ -116,14 +126,10 @@ impl Profile {
         let mut sites = vec![0; bytes.len()];
         let (mut counts, mut types) = (0, 0);
         for (bci, bytecode, _) in bytecode::instructions(bytes) {
-            let (next, cells) = match bytecode {
-                Bytecode::IfZero(..) | Bytecode::IfCompare(..) => (&mut counts, 2),
-                Bytecode::Switch(switch) => (&mut counts, switch.case_count() + 1),
-                Bytecode::Invoke(InvokeKind::Virtual | InvokeKind::Interface, _)
-                | Bytecode::CheckCast(_)
-                | Bytecode::InstanceOf(_)
-                | Bytecode::ArrayStore(classfile::BasicType::Reference) => (&mut types, 1),
-                _ => continue,
+            let (next, cells) = match SiteKind::of(&bytecode) {
+                Some(SiteKind::Outcomes(cells)) => (&mut counts, cells),
+                Some(SiteKind::Types) => (&mut types, 1),
+                None => continue,
             };
             sites[bci as usize] = *next as u16;
             *next += cells;

@@ -3,10 +3,10 @@
 //! The interpreter has no thresholds. It reports at a fixed period for as long as it runs a method, and the
 //! compiler decides when it has heard enough.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::metaspace::MethodKind;
 use runtime::{Compiler, Cx, Method, Raw, Result, Slot, vm};
 use smallvec::SmallVec;
 
@@ -14,7 +14,8 @@ use crate::code::Execution;
 use crate::frame::Frame;
 use crate::profile::Profile;
 
-const CALLS_PER_REPORT: u32 = 128;
+/// The calls from one report to the next, unless the compiler asks for one sooner.
+pub const CALLS_PER_REPORT: u32 = 128;
 const TURNS_PER_REPORT: u32 = 1024;
 
 /// How much of a method the interpreter has run. The counts wrap around, and racing threads lose some.
@@ -28,11 +29,15 @@ pub struct Counts {
 
 /// How much of a method the interpreter has run.
 pub fn counts(method: Method) -> Counts {
-    let execution = (method.kind == MethodKind::Bytecode).then(|| Execution::existing(method)).flatten();
-    execution.map_or_else(Counts::default, |execution| Counts {
+    Execution::if_called(method).map_or_else(Counts::default, |execution| Counts {
         invocations: execution.counters.invocations.load(Relaxed),
         loop_turns: execution.counters.loop_turns.load(Relaxed),
     })
+}
+
+/// Has a method's next report come after so many calls, which are at most [`CALLS_PER_REPORT`].
+pub fn report_after(method: Method, calls: u32) {
+    Execution::if_called(method).inspect(|execution| execution.counters.restart(Some(calls)));
 }
 
 /// The live form of [`Counts`].
@@ -43,9 +48,10 @@ pub struct Counters {
 
 impl Counters {
     /// Under `-Xcomp`, the first call is reported.
-    pub fn new() -> Self {
-        let head_start = if vm().flags.use_interpreter { 0 } else { CALLS_PER_REPORT - 1 };
-        Self { invocations: AtomicU32::new(head_start), loop_turns: AtomicU32::new(0) }
+    pub fn new(method: Method) -> Self {
+        let stored = || vm().compiler?.calls_to_recall(method);
+        let calls = if vm().flags.use_interpreter { stored().unwrap_or(CALLS_PER_REPORT) } else { 1 };
+        Self { invocations: AtomicU32::new(CALLS_PER_REPORT - calls), loop_turns: AtomicU32::new(0) }
     }
 
     /// Starts again from nothing, or so many calls before a report.
@@ -86,8 +92,11 @@ pub fn start_profiling(frame: Frame) -> Option<&'static dyn Compiler> {
 #[cold]
 #[inline(never)]
 pub fn report_call(cx: &mut Cx, frame: Frame) -> Option<Result<Slot>> {
-    let (compiler, method) = (start_profiling(frame)?, frame.method());
-    compiler.method_is_hot(cx, method);
+    let (compiler, method) = (vm().compiler?, frame.method());
+    match compiler.recall(cx, method) {
+        ControlFlow::Break(calls) => calls.into_iter().for_each(|calls| report_after(method, calls)),
+        ControlFlow::Continue(()) => start_profiling(frame)?.method_is_hot(cx, method),
+    }
     method.is_compiled().then(|| {
         frame.pop(cx);
         // SAFETY: the slots hold the arguments, which were roots until just now.

@@ -90,6 +90,7 @@ fn act(cx: &mut Cx) -> Result<u8> {
         Action::Version
         | Action::ValidateModules
         | Action::MakeJdk(_)
+        | Action::CacheFinish
         | Action::CacheInfo
         | Action::CacheClear
         | Action::Embedded => {}

@@ -9,20 +9,34 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64};
 
-use codegen::{MachineCode, Symbol, Tables};
-use optimizer::ir::{ClassId, MethodId, ObjectId};
+use codegen::{Symbol, Tables};
+use optimizer::ir::{ClassId, MethodId};
 use os::cpu::compiled;
 use runtime::{Class, Cx, Method, Raw};
 
+use crate::compiler::Compilation;
 use crate::queue::Job;
 use crate::space::{self, Allocation};
-use crate::world::Symbols;
 use crate::{crossing, gates, layout, leaves};
+
+/// Where code comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// This run's compiler.
+    Compiled,
+    /// The boot image.
+    Image,
+    /// The program's part of the cache.
+    Stored,
+    /// Another program's.
+    Borrowed,
+}
 
 /// One method's or loop's machine code, with what is needed to read its frames.
 pub struct Code {
     /// What was compiled.
     pub job: Job,
+    pub origin: Origin,
     /// Its number in the log.
     pub number: u32,
     pub entry: u32,
@@ -50,21 +64,19 @@ pub struct Code {
 
 impl Code {
     /// Copies machine code into the code space, unless that is full. Nothing calls it yet.
-    pub fn new(
-        cx: &Cx,
-        job: Job,
-        number: u32,
-        machine: &MachineCode,
-        symbols: &Symbols,
-        call_sites: &[ObjectId],
-    ) -> Option<Arc<Code>> {
+    pub fn new(cx: &Cx, job: Job, number: u32, compilation: &mut Compilation) -> Option<Arc<Code>> {
+        let Compilation { machine, symbols, call_sites, origin, .. } = compilation;
         let _account = os::Account::Code.enter();
         let mut classes: Vec<_> = symbols.methods.iter().map(|method| method.holder).collect();
         classes.extend(&symbols.classes);
         classes.retain(|class| !class.is_permanent());
         classes.sort_unstable_by_key(|class| class.address());
         classes.dedup();
-        let objects = machine.objects.iter().chain(call_sites).map(|id| cx.get(symbols.objects[id.index()]));
+        let objects = machine
+            .objects
+            .iter()
+            .chain(call_sites.iter().map(|(site, _)| site))
+            .map(|id| cx.get(symbols.objects[id.index()]));
         let objects: Vec<_> = objects.chain(classes.iter().map(|class| class.mirror(cx))).collect();
 
         let memory = Allocation::new(machine.size(), 1 + objects.len())?;
@@ -75,7 +87,7 @@ impl Code {
                 Symbol::Class(id) => symbols.classes[id.index()].address() as usize,
                 Symbol::Method(id) => symbols.methods[id.index()].address() as usize,
                 Symbol::Object(index) => data + size_of::<u64>() * (1 + usize::from(index)),
-                Symbol::Proviso(_) => 1,
+                Symbol::Proviso(id) => symbols.provisos[id.index()].into(),
                 Symbol::TickCounter => data,
                 Symbol::StressCounter => space::STRESS_COUNTER,
                 Symbol::Adapter => space::ADAPTER,
@@ -95,17 +107,18 @@ impl Code {
 
         let code = Arc::new(Code {
             job,
+            origin: *origin,
             number,
             entry: start as u32 + machine.entry,
             size: machine.size() as u32,
             call_sites: machine.objects.len()..machine.objects.len() + call_sites.len(),
-            tables: machine.tables.clone(),
             failures: AtomicU32::new(0),
             detours: AtomicU32::new(0),
             is_retired: AtomicBool::new(false),
             is_invalid: AtomicBool::new(false),
             frames_set_aside: AtomicU32::new(0),
             takes_locks: machine.tables.has_locks(),
+            tables: std::mem::take(&mut machine.tables),
             memory,
             classes: symbols.classes[..].into(),
             methods: symbols.methods[..].into(),

@@ -12,11 +12,13 @@ use optimizer::Fact;
 use optimizer::ir::ObjectId;
 use os::{Account, MIB};
 use parking_lot::Mutex;
+use runtime::loading::Fingerprint;
 use runtime::statistics::compilations::{self, Outcome};
+use runtime::store::{self, Occasion};
 use runtime::threads::lifecycle;
 use runtime::{Cx, vm};
 
-use crate::code::Code;
+use crate::code::{Code, Origin};
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
 use crate::world::Symbols;
@@ -25,6 +27,9 @@ use crate::{JIT, layout, log, policy, world};
 const MAX_THREADS: usize = 4;
 /// The optimiser recurses as it inlines.
 const STACK_SIZE: usize = 8 * MIB;
+
+/// A run that compiles writes its journal at this age, and whenever its age has doubled.
+const FIRST_CHECKPOINT: Duration = Duration::from_secs(4);
 
 static TIME_SPENT: Mutex<Duration> = Mutex::new(Duration::ZERO);
 
@@ -47,8 +52,13 @@ pub fn start_thread() -> bool {
 fn work() {
     let (_stack, _account) = (os::stack::charge_current(), Account::Compiler.enter());
     let (cx, mut backend) = (lifecycle::attach(), new_backend());
+    let mut checkpoint = FIRST_CHECKPOINT;
     loop {
-        let job = JIT.queue.take(cx);
+        if vm().uptime() >= checkpoint {
+            store::get().inspect(|store| store.record(cx, Occasion::Checkpoint));
+            checkpoint = 2 * vm().uptime();
+        }
+        let Some(job) = JIT.queue.take(cx, checkpoint.saturating_sub(vm().uptime())) else { continue };
         cx.scope(|cx| {
             // The mirror keeps the method's class loaded.
             cx.root(job.method.holder.mirror(cx));
@@ -60,9 +70,14 @@ fn work() {
             compilations::count(job.method, job.osr.is_some(), outcome);
             JIT.queue.finish(&job);
         });
-        if JIT.registry.lock().has_much_garbage() {
-            cx.stop_the_world(|_, world| JIT.registry.lock().sweep(world));
-        }
+        sweep_if_due(cx);
+    }
+}
+
+/// Frees retired code, if there is much.
+pub fn sweep_if_due(cx: &mut Cx) {
+    if JIT.registry.lock().has_much_garbage() {
+        cx.stop_the_world(|_, world| JIT.registry.lock().sweep(world));
     }
 }
 
@@ -79,13 +94,16 @@ pub struct Compilation {
     pub targets: Vec<UniqueTarget>,
     /// Each call site whose target it has folded, and that target.
     pub call_sites: Vec<(ObjectId, ObjectId)>,
+    pub origin: Origin,
+    /// The classes whose loading should end its use.
+    pub awaited: Vec<Fingerprint>,
 }
 
 fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<dyn Error>> {
     let (compilation, [optimizing, generating]) = generate(cx, backend, job)?;
     *TIME_SPENT.lock() += optimizing + generating;
     let (optimizing, generating) = (optimizing.as_micros(), generating.as_micros());
-    install(cx, job, &compilation, format_args!("in {optimizing} + {generating} us"))
+    install(cx, job, compilation, format_args!("in {optimizing} + {generating} us"))
 }
 
 /// Also gives the time that the optimiser took, and the time that the back end did.
@@ -95,7 +113,7 @@ pub fn generate(
     job: Job,
 ) -> Result<(Compilation, [Duration; 2]), Box<dyn Error>> {
     let start = Instant::now();
-    let (optimized, symbols) = world::optimize(cx, &JIT, job.method, job.osr, job.budget)?;
+    let (optimized, symbols) = world::optimize(cx, job)?;
     log::graph(&job, &optimized.graph, &symbols);
     let optimized_at = Instant::now();
     let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
@@ -118,7 +136,7 @@ pub fn generate(
         }
     }
     Ok((
-        Compilation { machine, symbols, targets, call_sites },
+        Compilation { machine, symbols, targets, call_sites, origin: Origin::Compiled, awaited: Vec::new() },
         [optimized_at - start, optimized_at.elapsed()],
     ))
 }
@@ -127,20 +145,19 @@ pub fn generate(
 pub fn install(
     cx: &mut Cx,
     job: Job,
-    compilation: &Compilation,
+    mut compilation: Compilation,
     origin: impl Display,
 ) -> Result<Outcome, Box<dyn Error>> {
     static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
-    let Compilation { machine, symbols, targets, call_sites } = compilation;
-    let sites: Vec<_> = call_sites.iter().map(|&(site, _)| site).collect();
     let number = COMPILATIONS.fetch_add(1, Relaxed) + 1;
-    let place = |cx: &Cx| Code::new(cx, job, number, machine, symbols, &sites);
+    let mut place = |cx: &Cx| Code::new(cx, job, number, &mut compilation);
     let Some(code) = place(cx).or_else(|| {
         cx.stop_the_world(|_, world| JIT.registry.lock().make_room(world));
         place(cx)
     }) else {
         return Err("the code space is full".into());
     };
+    let Compilation { symbols, targets, call_sites, awaited, .. } = compilation;
     policy::wind_ticks(&code);
     log::compilation(&code, origin);
 
@@ -149,7 +166,7 @@ pub fn install(
     let object = |id: ObjectId| cx.get(symbols.objects[id.index()]);
     let has_target = |&(site, target)| world::call_site_target(object(site)) == Some(object(target));
     if targets.iter().all(UniqueTarget::holds) && call_sites.iter().all(has_target) {
-        registry.install(code, targets);
+        registry.install(code, &targets, &awaited);
         Ok(Outcome::Installed)
     } else {
         log::event(&code, "out of date already");

@@ -15,6 +15,7 @@ use runtime::metaspace::{MetaSlice, Section};
 use runtime::{Class, Cx, Method, Result, vm};
 use serde::{Deserialize, Serialize};
 
+use crate::code::Origin;
 use crate::compiler::{self, Compilation};
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
@@ -79,8 +80,9 @@ pub fn compile_and_cool(cx: &mut Cx) -> Result<StoredCode> {
 }
 
 fn serialize(cx: &mut Cx, method: Method, compilation: Compilation) -> Result<Vec<u8>> {
-    let Compilation { machine, symbols: Symbols { classes, methods, objects }, targets, call_sites } =
-        compilation;
+    let Compilation {
+        machine, symbols: Symbols { classes, methods, objects, .. }, targets, call_sites, ..
+    } = compilation;
     let objects =
         objects.into_iter().map(|object| method.holder.retain(cx, Some(object))).collect::<Result<_>>()?;
     let record = Record { machine, classes, methods, objects, targets, call_sites };
@@ -108,9 +110,15 @@ pub(crate) fn install(cx: &mut Cx, method: Method) -> bool {
         postcard::from_bytes(bytes.get()).expect("the image has been checked");
     cx.scope(|cx| {
         let object = |index| cx.root(method.holder.retained(cx, index).expect("the class retains it"));
-        let symbols = Symbols { classes, methods, objects: objects.into_iter().map(object).collect() };
-        let compilation = Compilation { machine, symbols, targets, call_sites };
-        if let Err(reason) = compiler::install(cx, job, &compilation, "from the boot image") {
+        let symbols = Symbols {
+            classes,
+            methods,
+            objects: objects.into_iter().map(object).collect(),
+            provisos: Vec::new(),
+        };
+        let compilation =
+            Compilation { machine, symbols, targets, call_sites, origin: Origin::Image, awaited: Vec::new() };
+        if let Err(reason) = compiler::install(cx, job, compilation, "from the boot image") {
             log::failure(&job, reason);
             JIT.registry.lock().count_invalidation(&job);
         }

@@ -9,6 +9,8 @@
 //! 5. It is *retired* when newer code replaces it: calls no longer go there, but its frames run on.
 //!    It is *invalidated* when an assumption fails: each frame is deoptimised as its callee returns.
 //! 6. It is freed at a safepoint at which it has no frames.
+//!
+//! Code that is `stored` in the cache, or in a boot `image`, starts at step 3.
 
 mod code;
 mod compiler;
@@ -27,6 +29,7 @@ mod registry;
 mod routines;
 mod signature;
 mod space;
+pub mod stored;
 mod unwind;
 mod world;
 
@@ -62,6 +65,14 @@ impl Jit {
 }
 
 impl Compiler for Jit {
+    fn calls_to_recall(&self, method: Method) -> Option<u32> {
+        stored::recall::calls_to_recall(method)
+    }
+
+    fn recall(&self, cx: &mut Cx, method: Method) -> ControlFlow<Option<u32>> {
+        stored::recall::at_call(cx, method)
+    }
+
     fn method_is_hot(&self, cx: &mut Cx, method: Method) {
         policy::method_is_hot(cx, method);
     }
@@ -121,6 +132,7 @@ impl Compiler for Jit {
     }
 
     fn class_added(&self, cx: &mut Cx, class: Class) {
+        stored::recall::class_added(class);
         let broken = self.registry.lock().broken_by_class(class);
         registry::invalidate(cx, broken, "a new subclass");
     }

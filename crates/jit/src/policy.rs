@@ -15,18 +15,20 @@ use optimizer::{Budget, Osr};
 use parking_lot::MutexGuard;
 use runtime::{Cx, Method, vm};
 
-use crate::code::Code;
+use crate::code::{Code, Origin};
 use crate::frames::CompiledFrame;
 use crate::queue::Job;
 use crate::registry::{MAX_COMPILATIONS, Registry};
+use crate::stored::recall;
 use crate::{JIT, deoptimize, image, log};
 
 /// The reports after which a method is compiled.
 const METHOD_REPORTS: u32 = 4;
+pub const CALLS_TO_COMPILE: u32 = METHOD_REPORTS * interpreter::CALLS_PER_REPORT;
 /// The reports after which a loop is compiled, for the frames that are in it.
 const LOOP_REPORTS: u32 = 16;
 /// The calls and loop turns after which quick code asks for full code.
-const TICKS: i32 = 50_000;
+pub const TICKS: i32 = 50_000;
 /// The failures after which code is compiled again.
 const FAILURES_TO_RECOMPILE: u32 = 8;
 /// The failures after which code is withdrawn.
@@ -54,12 +56,14 @@ fn report(cx: &mut Cx, method: Method, osr: Option<Osr>, threshold: u32) {
     }
     let threshold = if vm().flags.use_interpreter { threshold } else { 0 };
     let budget = JIT.registry.lock().count_report(method, osr, threshold);
-    if let Some(budget) = budget {
-        submit(cx, Job { method, osr, budget }, HEAT_OF_REPORT);
+    if let Some(job) = budget.map(|budget| Job { method, osr, budget })
+        && !recall::borrowed(cx, job)
+    {
+        submit(cx, job, HEAT_OF_REPORT);
     }
 }
 
-fn may_compile(method: Method) -> bool {
+pub fn may_compile(method: Method) -> bool {
     !method.runs_privileged_action() && vm().command_line.compile_commands.allow_compiling(method.full_name())
 }
 
@@ -76,8 +80,12 @@ pub fn loop_is_hot(cx: &mut Cx, method: Method, osr: Osr) -> Option<u32> {
     }
     let entry = || JIT.registry.lock().loop_entry(method, osr);
     entry().or_else(|| {
-        report(cx, method, None, METHOD_REPORTS);
-        report(cx, method, Some(osr), LOOP_REPORTS);
+        if !method.is_compiled() && recall::own(cx, method, None).is_err() {
+            report(cx, method, None, METHOD_REPORTS);
+        }
+        if recall::own(cx, method, Some(osr)).is_err() {
+            report(cx, method, Some(osr), LOOP_REPORTS);
+        }
         entry()
     })
 }
@@ -91,14 +99,21 @@ pub fn wind_ticks(code: &Code) {
 pub fn quick_code_is_hot(cx: &mut Cx, code: &Code) -> bool {
     wind_ticks(code);
     let is_retired = code.is_retired.load(Relaxed);
-    if !is_retired && JIT.registry.lock().compilations(&code.job) < MAX_COMPILATIONS {
+    let mut registry = JIT.registry.lock();
+    let is_due = !is_retired && registry.compilations(&code.job) < MAX_COMPILATIONS;
+    let entry = registry.entry_point(code.job.key());
+    entry.heat = entry.heat.saturating_add(TICKS as u32);
+    drop(registry);
+    if is_due && (code.origin == Origin::Stored || recall::own(cx, code.job.method, code.job.osr).is_err()) {
         submit(cx, Job { budget: Budget::Full, ..code.job }, HEAT_OF_TICKS);
     }
     is_retired
 }
 
 pub fn speculation_failed(code: &Code, site: Site) {
-    if site.reason != Reason::Interpret {
+    if site.reason == Reason::Proviso {
+        return recall::proviso_was_unmet(code, site);
+    } else if site.reason != Reason::Interpret {
         return count_failure(code, [(code.method(site.method), site.bci.into(), site.reason)]);
     }
     if vm().flags.stress_deopt {
@@ -122,6 +137,13 @@ pub fn exception_was_unforeseen(frame: CompiledFrame<'_>) {
 
 fn count_failure(code: &Code, traps: impl IntoIterator<Item = (Method, u32, Reason)>) {
     let mut registry = JIT.registry.lock();
+    if code.origin == Origin::Stored {
+        // A copy that has been withdrawn may fail for want of a class that the next one has.
+        if code.is_retired.load(Relaxed) {
+            return;
+        }
+        registry.entry_point(code.job.key()).recall.failures += 1;
+    }
     for (method, bci, reason) in traps {
         if registry.record_trap(method, bci, reason) {
             log::event(code, format_args!("{reason:?} in {method} at {bci}"));
@@ -137,6 +159,12 @@ fn count_failure(code: &Code, traps: impl IntoIterator<Item = (Method, u32, Reas
 fn replace(mut registry: MutexGuard<'_, Registry>, code: &Code, is_urgent: bool) {
     if code.is_retired.load(Relaxed) {
         return;
+    }
+    if code.origin == Origin::Stored {
+        registry
+            .entry_point(code.job.key())
+            .recall
+            .replace(code.detours.load(Relaxed) >= DETOURS_TO_RECOMPILE);
     }
     // A thread that waits for its compilations will ask from the interpreter.
     let may_queue = vm().flags.background_compilation && registry.compilations(&code.job) < MAX_COMPILATIONS;

@@ -96,8 +96,8 @@ impl Queue {
         });
     }
 
-    /// Waits for a job. Its method is loaded until the next safepoint.
-    pub fn take(&self, cx: &mut Cx) -> Job {
+    /// Waits for a job, for about this long at most. Its method is loaded until the next safepoint.
+    pub fn take(&self, cx: &mut Cx, patience: Duration) -> Option<Job> {
         loop {
             let mut state = self.state.lock();
             let now = Instant::now();
@@ -106,12 +106,16 @@ impl Queue {
             if let Some((hottest, _)) = rates.max_by(|a, b| a.1.total_cmp(&b.1)) {
                 let job = state.waiting.swap_remove(hottest).job;
                 state.running.push(job);
-                return job;
+                return Some(job);
             }
             drop(state);
-            cx.blocking(|| {
-                self.has_work.wait_while(&mut self.state.lock(), |state| state.waiting.is_empty())
-            });
+            let is_idle = |state: &mut State| state.waiting.is_empty();
+            if cx
+                .blocking(|| self.has_work.wait_while_for(&mut self.state.lock(), is_idle, patience))
+                .timed_out()
+            {
+                return None;
+            }
         }
     }
 

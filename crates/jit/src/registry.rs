@@ -12,13 +12,15 @@ use optimizer::ir::Reason;
 use optimizer::world::History;
 use optimizer::{Budget, Osr};
 use os::MIB;
+use runtime::loading::{Fingerprint, Moment};
 use runtime::metaspace::INTERPRETER_ENTRY;
 use runtime::threads::Stopped;
 use runtime::{Class, Cx, Method, Raw, WeakVisitor, vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::Code;
+use crate::code::{Code, Origin};
 use crate::queue::Job;
+use crate::stored::recall::{Recall, State};
 use crate::{JIT, frames, layout, log, space, world};
 
 /// An entry point that has been compiled this often is left to the interpreter.
@@ -45,14 +47,21 @@ type Bet = (UniqueTarget, Vec<Arc<Code>>);
 
 /// The start of a method, or one of its loops.
 #[derive(Default)]
-struct EntryPoint {
-    code: Option<Arc<Code>>,
+pub struct EntryPoint {
+    pub code: Option<Arc<Code>>,
     /// The interpreter's reports since it last had code.
     reports: u32,
     compilations: u32,
     /// How often its code was thrown away. From the third on, each doubles the reports that it takes to compile.
     invalidations: u32,
-    is_very_hot: bool,
+    pub is_very_hot: bool,
+    /// The calls, or their worth in loop turns, that the interpreter and quick code have reported.
+    pub heat: u32,
+    /// When it was first reported, or got stored code.
+    pub warm_at: Option<Moment>,
+    /// The locks that a frame holds at the loop.
+    pub locks: u16,
+    pub recall: Recall,
 }
 
 #[derive(Default)]
@@ -66,6 +75,8 @@ pub struct Registry {
     /// By receiver.
     unique_targets: FxHashMap<Class, Vec<Bet>>,
     call_site_watchers: Vec<Arc<Code>>,
+    /// By the class that the code tests for and was installed without.
+    awaiting: FxHashMap<Fingerprint, Vec<Arc<Code>>>,
     /// The bytes of code retired since the last sweep.
     garbage: usize,
 }
@@ -80,6 +91,24 @@ impl Registry {
         }
     }
 
+    pub fn entry_point(&mut self, key: (Method, Option<u32>)) -> &mut EntryPoint {
+        self.entry_points.entry(key).or_default()
+    }
+
+    pub fn entry_points(&self) -> impl Iterator<Item = (&(Method, Option<u32>), &EntryPoint)> {
+        self.entry_points.iter()
+    }
+
+    /// The methods in which a speculation has failed.
+    pub fn trapped(&self) -> impl Iterator<Item = Method> {
+        self.traps.keys().copied()
+    }
+
+    /// The code that has waited for a class.
+    pub fn take_awaiting(&mut self, class: Fingerprint) -> Vec<Arc<Code>> {
+        self.awaiting.remove(&class).unwrap_or_default()
+    }
+
     /// Says whether the trap is new.
     pub fn record_trap(&mut self, method: Method, bci: u32, reason: Reason) -> bool {
         let traps = self.traps.entry(method).or_default();
@@ -92,7 +121,10 @@ impl Registry {
     pub fn count_report(&mut self, method: Method, osr: Option<Osr>, threshold: u32) -> Option<Budget> {
         let is_very_hot =
             osr.is_some() && self.entry_points.get(&(method, None)).is_some_and(|entry| entry.is_very_hot);
-        let entry = self.entry_points.entry((method, osr.map(|osr| osr.bci))).or_default();
+        let entry = self.entry_point((method, osr.map(|osr| osr.bci)));
+        entry.heat = entry.heat.saturating_add(interpreter::CALLS_PER_REPORT);
+        entry.warm_at.get_or_insert(Moment::now());
+        entry.locks = osr.map_or(0, |osr| osr.locks);
         entry.reports = entry.reports.saturating_add(1);
         let is_due = entry.reports >= threshold << entry.invalidations.saturating_sub(2).min(16);
         (is_due && entry.code.is_none() && entry.compilations < MAX_COMPILATIONS)
@@ -116,6 +148,9 @@ impl Registry {
     pub fn count_invalidation(&mut self, job: &Job) {
         let entry = self.entry_points.entry(job.key()).or_default();
         entry.invalidations += 1;
+        if entry.recall.state == State::Hit {
+            entry.recall.state = State::Failed;
+        }
         entry.reports = 0;
     }
 
@@ -125,7 +160,8 @@ impl Registry {
     }
 
     /// Sends calls to new code, whose assumptions hold.
-    pub fn install(&mut self, code: Arc<Code>, targets: &[UniqueTarget]) {
+    pub fn install(&mut self, code: Arc<Code>, targets: &[UniqueTarget], awaited: &[Fingerprint]) {
+        awaited.iter().for_each(|&class| self.awaiting.entry(class).or_default().push(code.clone()));
         for target in targets {
             let bets = self.unique_targets.entry(target.receiver).or_default();
             match bets.iter_mut().find(|(bet, _)| bet == target) {
@@ -139,8 +175,9 @@ impl Registry {
         self.codes.push(code.clone());
 
         let entry = self.entry_points.entry(code.job.key()).or_default();
-        entry.compilations += 1;
-        entry.is_very_hot = code.job.budget == Budget::Full;
+        entry.compilations += u32::from(matches!(code.origin, Origin::Compiled | Origin::Image));
+        entry.is_very_hot = code.job.budget == Budget::Full && code.origin != Origin::Borrowed;
+        entry.locks = code.job.osr.map_or(0, |osr| osr.locks);
         if code.job.osr.is_none() {
             code.job.method.entry.store(code.entry, Release);
         }
@@ -219,6 +256,10 @@ impl Registry {
         self.forget_assumptions(is_gone);
         self.codes.retain(|code| !is_gone(code));
         self.young.retain(|code| !is_gone(code));
+        self.awaiting.retain(|_, codes| {
+            codes.retain(|code| !is_gone(code));
+            !codes.is_empty()
+        });
         self.garbage = 0;
     }
 

@@ -24,6 +24,8 @@ pub enum Action {
     MakeJdk(PathBuf),
     /// Whatever the program that called `JNI_CreateJavaVM` asks for.
     Embedded,
+    /// `--cache-finish`.
+    CacheFinish,
     /// `--cache-info`.
     CacheInfo,
     /// `--cache-clear`.

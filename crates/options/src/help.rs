@@ -40,7 +40,8 @@ or 25. It takes the options of `java`.
   --cache-dir <directory>   the cache that makes starts fast, or `off`;
                             else TENURE_CACHE, else `tenure` under
                             XDG_CACHE_HOME or ~/.cache
-  --train                   fill the cache now, not in the background
+  --train                   run the program, and fill the cache for it now
+  --cache-finish            do now what the cache would in the background
   --cache-info, --cache-clear
                             list the cache, or empty it
 

@@ -12,7 +12,7 @@ pub(crate) const VARIABLE: &str = "JDK_JAVA_OPTIONS";
 
 /// Options that choose what the launcher does, and so may not be in [`VARIABLE`].
 const CHOOSING_OPTIONS: &str = "-jar -m --module --dry-run -h -help --help -? -X --help-extra \
-    --list-ignored-flags --make-jdk --cache-info --cache-clear -version --version -fullversion --full-version";
+    --list-ignored-flags --make-jdk --cache-finish --cache-info --cache-clear -version --version -fullversion --full-version";
 
 /// The outcome of the launcher's stage.
 pub(crate) struct Launch {
@@ -130,6 +130,7 @@ impl Parser {
             "-jar" => self.set_mode(LaunchMode::Jar, name)?,
             "--disable-@files" => arguments.expand_files = false,
             "--dry-run" => self.dry_run = true,
+            "--cache-finish" => self.query = Some(Action::CacheFinish),
             "--cache-info" => self.query = Some(Action::CacheInfo),
             "--cache-clear" => self.query = Some(Action::CacheClear),
             "--list-modules" => self.query = Some(Action::ListModules),

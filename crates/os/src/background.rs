@@ -1,7 +1,6 @@
 //! Processes that work on behind a user's command without being felt.
 
 use std::io::Read;
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
@@ -10,19 +9,9 @@ use std::{fs, io};
 const IOPRIO_WHO_PROCESS: i32 = 1;
 const IOPRIO_IDLE: i32 = 3 << 13;
 
-/// Starts a command that is no child of this process, has a session of its own, and holds none of this
-/// process's files or its directory.
+/// Starts a command that will [`detach`] itself, and waits for that. However large this process, it is not copied.
 pub fn start(command: &mut Command) -> io::Result<()> {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/");
-    // SAFETY: these calls are safe between `fork` and `exec`.
-    let detach = || match unsafe { (libc::setsid(), libc::fork()).1 } {
-        -1 => Err(io::Error::last_os_error()),
-        0 => Ok(()),
-        // SAFETY: as above.
-        _ => unsafe { libc::_exit(0) },
-    };
-    // SAFETY: as above.
-    reap(unsafe { command.pre_exec(detach) }.spawn()?);
+    reap(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/").spawn()?);
     Ok(())
 }
 
@@ -39,19 +28,23 @@ fn reap(mut child: Child) {
     let _ = child.wait();
 }
 
-/// Makes the calling process, which has opened nothing, close what it has inherited, and end after `cpu_time` or
-/// `lifetime`.
-pub fn confine(cpu_time: Duration, lifetime: Duration) {
+/// Makes the calling process, which has one thread and has opened nothing, close what it has inherited and go on as
+/// nobody's child, in a session of its own. It ends after `cpu_time` or `lifetime`.
+pub fn detach(cpu_time: Duration, lifetime: Duration) {
     let inherited = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     let inherited: Vec<i32> =
         inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     let limit = |value| libc::rlimit { rlim_cur: value, rlim_max: value };
-    // SAFETY: nothing in the process owns the descriptors, and the other calls only read their arguments.
+    // SAFETY: nothing in the process owns the descriptors, it has no other thread, and the other calls only read their arguments.
     unsafe {
         inherited
             .into_iter()
             .filter(|&file| file > libc::STDERR_FILENO)
             .for_each(|file| _ = libc::close(file));
+        libc::setsid();
+        if libc::fork() != 0 {
+            libc::_exit(0);
+        }
         libc::setrlimit(libc::RLIMIT_CPU, &limit(cpu_time.as_secs()));
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
@@ -76,4 +69,9 @@ pub fn give_way() {
 pub fn survive_file_limit() {
     // SAFETY: ignoring a signal has no preconditions.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// The processor time that this process has had.
+pub fn processor_time() -> Duration {
+    crate::clock::read(libc::CLOCK_PROCESS_CPUTIME_ID).unwrap_or_default()
 }

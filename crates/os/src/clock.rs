@@ -83,7 +83,7 @@ impl CpuClock {
 }
 
 #[inline]
-fn read(clock: libc::clockid_t) -> Option<Duration> {
+pub(crate) fn read(clock: libc::clockid_t) -> Option<Duration> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is writable.
     let succeeded = unsafe { libc::clock_gettime(clock, &raw mut time) } == 0;

@@ -23,3 +23,9 @@ pub extern "C" fn plug_closed_streams() {
         }
     }
 }
+
+/// Has the system start to read a whole file.
+pub fn read_ahead(file: &std::fs::File) {
+    // SAFETY: the call only reads its arguments.
+    unsafe { libc::posix_fadvise(std::os::fd::AsRawFd::as_raw_fd(file), 0, 0, libc::POSIX_FADV_WILLNEED) };
+}

@@ -53,6 +53,7 @@ pub(crate) fn heap_config(flags: &Flags) -> heap::Config {
         max_size,
         initial_size: initial_heap_size(flags, max_size),
         image_size: 0,
+        expected_old_size: 0,
         young_size: given(flags.new_size),
         max_young_size: given(flags.max_new_size),
         new_ratio: flags.new_ratio,

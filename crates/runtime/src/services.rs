@@ -76,6 +76,13 @@ pub trait Engine: Sync {
 
 /// Compiles hot methods, and knows the frames of the code that it made.
 pub trait Compiler: Sync {
+    /// After how many calls the interpreter should first [`recall`](Self::recall) a method, if it has stored code.
+    fn calls_to_recall(&self, method: Method) -> Option<u32>;
+
+    /// Comes before each report of calls, and installs stored code if it can. Says whether that settles the report,
+    /// and if the method is still not compiled, after how many calls to report again.
+    fn recall(&self, cx: &mut Cx, method: Method) -> ControlFlow<Option<u32>>;
+
     /// The interpreter has run another 128 calls of `method`, or under `-Xcomp` is about to run the first.
     /// The compiler decides when that is enough.
     fn method_is_hot(&self, cx: &mut Cx, method: Method);

@@ -13,6 +13,7 @@ use crate::loading::{self, BootSource, CoreClasses};
 use crate::logging::{self, Log};
 use crate::metaspace::Metaspace;
 use crate::metaspace::mirror_table::MirrorTable;
+use crate::store::{self, Occasion};
 use crate::threads::{ThreadList, lifecycle};
 use crate::{Compiler, Cx, Engine, Natives, collection, ergonomics, exceptions, statistics};
 
@@ -28,6 +29,15 @@ pub struct Services {
     pub compiler: Option<&'static dyn Compiler>,
     /// Explains memory that has run out.
     pub coroner: &'static dyn Coroner,
+}
+
+/// What the cache gives a VM to start with.
+#[derive(Default)]
+pub struct Start {
+    /// A boot image.
+    pub image: Option<Snapshot>,
+    /// The size that old was allowed to reach in an earlier run of the program, or 0.
+    pub old_size: usize,
 }
 
 /// Why the VM cannot start.
@@ -91,13 +101,19 @@ pub fn vm() -> &'static Vm {
     VM.get().expect("the VM has not started")
 }
 
+/// The runtime's last work, however the program ends.
+pub fn at_exit(cx: &mut Cx) {
+    logging::heap_at_exit();
+    store::get().inspect(|store| store.record(cx, Occasion::Exit));
+}
+
 impl Vm {
     /// Makes the VM, attaches the calling thread, and maps a boot image or else loads the classes that the
     /// runtime itself needs. Either way, the thread has no `java.lang.Thread` yet.
     pub fn start(
         command_line: &'static CommandLine,
         services: Services,
-        image: Option<Snapshot>,
+        Start { image, old_size }: Start,
     ) -> Result<&'static mut Cx, StartError> {
         let Services { engine, natives, compiler, coroner } = services;
         let flags = &command_line.flags;
@@ -109,6 +125,7 @@ impl Vm {
             log: Log::open(command_line)?,
             heap: Heap::new(heap::Config {
                 image_size: image.as_ref().map_or(0, Snapshot::heap_size),
+                expected_old_size: old_size,
                 ..ergonomics::heap_config(flags)
             })?,
             metaspace: Metaspace::new()?,

@@ -15,6 +15,16 @@ const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 const OBEY_ANNOTATIONS: i32 = 8;
 
+/// The classes that pass a definition on, and those that make classes from nothing but names and types.
+const DEFINERS: [&str; 3] =
+    ["java/lang/ClassLoader", "java/lang/System$", "java/lang/invoke/MethodHandles$Lookup"];
+const SPINNERS: [&str; 4] = [
+    "java/lang/invoke/InnerClassLambdaMetafactory",
+    "java/lang/invoke/InvokerBytecodeGenerator",
+    "java/lang/invoke/ClassSpecializer",
+    "java/lang/invoke/StringConcatFactory",
+];
+
 static BUFFER_ADDRESS: KnownField<i64> = KnownField::new("java/nio/Buffer", "address");
 static DIRECTIVES_CLASS: KnownClass = KnownClass::new(DIRECTIVES);
 static CLASSES: KnownField<Object> = KnownField::new(DIRECTIVES, "classes");
@@ -110,7 +120,16 @@ fn define(
     source: Option<String>,
 ) -> Result<Class> {
     let name = cx.get_nullable(name).map(Raw::to_internal_name);
-    loading::define(cx, &Definition { name: name.as_deref(), source: source.as_deref(), ..request })
+    let is_spun = (request.loader.is_none() || request.hidden.is_some()) && is_called_by_spinner(cx);
+    loading::define(cx, &Definition { name: name.as_deref(), source: source.as_deref(), is_spun, ..request })
+}
+
+fn is_called_by_spinner(cx: &Cx) -> bool {
+    let is_among =
+        |class: Class, names: &[&str]| names.iter().any(|name| class.name.starts_with(name.as_bytes()));
+    let caller =
+        cx.find_frame(|frame| Some(frame.method.holder).filter(|&class| !is_among(class, &DEFINERS)));
+    caller.is_some_and(|caller| is_among(caller, &SPINNERS))
 }
 
 fn is_source_logged() -> bool {

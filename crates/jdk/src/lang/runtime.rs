@@ -34,7 +34,7 @@ fn gc(cx: &mut Cx) {
 }
 
 fn halt(cx: &mut Cx, status: i32) {
-    runtime::logging::heap_at_exit();
+    runtime::at_exit(cx);
     // A native library's exit handler may wait for a thread that is collecting.
     cx.blocking(|| {
         jni::embedding::hooks().and_then(|hooks| hooks.exit).inspect(|exit| exit(status));

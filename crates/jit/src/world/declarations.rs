@@ -10,7 +10,7 @@ use runtime::loading::Loader;
 use runtime::metaspace::{ClassKind, MethodKind};
 use runtime::{Class, Cx, Field, KnownClass, Method, vm};
 
-use super::Ids;
+use super::{Ids, namespace};
 
 static CLONEABLE: KnownClass = KnownClass::new("java/lang/Cloneable");
 
@@ -112,11 +112,10 @@ fn code(method: Method) -> Code {
 
 /// A type that `user` names in a descriptor; `None` for `void`.
 fn declared(cx: &Cx, ids: &mut Ids, user: Class, ty: FieldType<'_>) -> Option<Parameter> {
-    let class = ty.class_name().filter(|&name| name != b"java/lang/Object").and_then(|name| {
-        // No other loader may define a class in these packages.
-        let is_platform = ty.element().class_name().is_some_and(|name| name.starts_with(b"java/"));
-        if is_platform { Loader::BOOT } else { user.loader }.find_loaded(name)
-    });
+    let class = ty
+        .class_name()
+        .filter(|&name| name != b"java/lang/Object")
+        .and_then(|name| namespace(user, ty.element().class_name().unwrap_or(name)).find_loaded(name));
     // The verifier lets any object pass for an interface.
     let class = class.filter(|class| !class.element().is_interface());
     Some(Parameter { kind: Kind::of(ty.basic)?, class: class.map(|class| ids.class(cx, class)) })
@@ -133,7 +132,7 @@ pub(super) fn field(cx: &Cx, ids: &mut Ids, field: Field) -> FieldInfo {
     }
 }
 
-fn constancy(field: Field) -> Constancy {
+pub(super) fn constancy(field: Field) -> Constancy {
     let holder = field.holder;
     let is_of_jdk = holder.loader == Loader::BOOT;
     let is_trusted_by_jdk = || {

@@ -6,29 +6,35 @@
 
 mod declarations;
 mod hierarchy;
-mod pool;
+mod notes;
+pub mod pool;
+pub mod portable;
 mod profiles;
+mod values;
 
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use classfile::BasicType;
 use foreign::downcall::Downcall;
 use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId, Proviso};
 use optimizer::world::{
     Boxing, BranchProfile, CallInfo, ClassInfo, FieldInfo, ForeignCall, HandleLayout, History, Invocation,
     Layout, Linkage, MethodInfo, ObjectInfo, TypeProfile,
 };
-use optimizer::{Bailout, Budget, Optimized, Osr, Request, World};
+use optimizer::{Bailout, Optimized, Request, World};
 use runtime::linking::handles;
 use runtime::loading::Loader;
-use runtime::metaspace::{ClassLink, ClassState, ClassTraits};
+use runtime::metaspace::{ClassLink, ClassState, ClassTraits, MethodKind};
 use runtime::objects::boxes;
-use runtime::{Class, Cx, Handle, KnownField, Method, Object, Raw, Slot, Thread, vm};
+use runtime::{Class, Cx, Handle, KnownField, Method, Object, Raw, Thread, vm};
 use rustc_hash::FxHashMap;
 
 pub use self::hierarchy::unique_target;
-use crate::Jit;
+use self::profiles::Profiles;
+pub use self::values::Found;
+use self::values::basic_type;
+use crate::JIT;
+use crate::queue::Job;
 
 static CALL_SITE_TARGET: KnownField<Object> = KnownField::new("java/lang/invoke/CallSite", "target");
 
@@ -38,24 +44,25 @@ pub struct Symbols {
     pub classes: Vec<Class>,
     pub methods: Vec<Method>,
     pub objects: Vec<Handle>,
+    /// Which are met.
+    pub provisos: Vec<bool>,
 }
 
 /// Optimises a method. The symbols last as long as the caller's handle scope.
-pub fn optimize(
-    cx: &mut Cx,
-    jit: &Jit,
-    method: Method,
-    osr: Option<Osr>,
-    budget: Budget,
-) -> Result<(Optimized, Symbols), Bailout> {
-    let mut ids = Ids::default();
-    let request = Request { method: ids.method(cx, method), osr, budget, verify: vm().flags.verify_ir };
-    // SAFETY: the world uses the context only in `in_vm`.
-    unsafe { cx.leave_vm() };
-    let mut world = RuntimeWorld { cx, jit, ids };
-    let optimized = optimizer::compile(&mut world, &request);
-    world.cx.enter_vm();
-    Ok((optimized?, world.ids.symbols))
+pub fn optimize(cx: &mut Cx, job: Job) -> Result<(Optimized, Symbols), Bailout> {
+    let (optimized, symbols) =
+        RuntimeWorld::during(cx, job, |world, request| optimizer::compile(world, request));
+    Ok((optimized?, symbols))
+}
+
+/// A method's place in its class file, unless it is a primitive of method handles.
+pub fn place_of(method: Method) -> Option<u16> {
+    (!matches!(method.kind, MethodKind::Handle(_))).then_some(method.index)
+}
+
+/// The loader that decides what `user` means by a class's name. No other may define a class in `java`.
+pub fn namespace(user: Class, name: &[u8]) -> Loader {
+    if name.starts_with(b"java/") { Loader::BOOT } else { user.loader }
 }
 
 /// The present target of a `CallSite`.
@@ -100,50 +107,41 @@ impl Ids {
         }) as u32)
     }
 
-    fn reference(&mut self, cx: &Cx, reference: Option<Raw<'_>>) -> Constant {
-        reference.map_or(Constant::Null, |object| Constant::Object(self.object(cx, object)))
+    fn constant(&mut self, cx: &Cx, found: Found<'_>) -> Constant {
+        match found {
+            Found::Plain(constant) => constant,
+            Found::Object(object) => Constant::Object(self.object(cx, object)),
+        }
     }
 
     fn get_object<'a>(&self, cx: &'a Cx, id: ObjectId) -> Raw<'a> {
         cx.get(self.symbols.objects[id.index()])
     }
-
-    /// # Safety
-    /// The object has a value of this kind at `offset`.
-    unsafe fn read(&mut self, cx: &Cx, object: Raw<'_>, offset: usize, kind: Kind) -> Constant {
-        // SAFETY: the caller's contract.
-        unsafe {
-            match kind {
-                Kind::Ref => self.reference(cx, object.read_ref(offset)),
-                _ => primitive(object.read_slot(offset, basic_type(kind)), kind),
-            }
-        }
-    }
-}
-
-fn primitive(bits: Slot, kind: Kind) -> Constant {
-    match kind {
-        Kind::Long => Constant::Long(bits as i64),
-        Kind::Float => Constant::Float(bits as u32),
-        Kind::Double => Constant::Double(bits),
-        _ => Constant::Int(bits as i32),
-    }
-}
-
-fn basic_type(kind: Kind) -> BasicType {
-    BasicType::PRIMITIVES
-        .into_iter()
-        .find(|&basic| Kind::of(basic) == Some(kind))
-        .unwrap_or(BasicType::Reference)
 }
 
 struct RuntimeWorld<'a> {
     cx: &'a mut Cx,
-    jit: &'a Jit,
     ids: Ids,
+    profiles: Profiles,
 }
 
 impl RuntimeWorld<'_> {
+    /// Lends the world of a job to `work`, outside the VM.
+    fn during<T>(
+        cx: &mut Cx,
+        job: Job,
+        work: impl FnOnce(&mut RuntimeWorld<'_>, &Request) -> T,
+    ) -> (T, Symbols) {
+        let (mut ids, Job { method, osr, budget }) = (Ids::default(), job);
+        let request = Request { method: ids.method(cx, method), osr, budget, verify: vm().flags.verify_ir };
+        // SAFETY: the world uses the context only in `in_vm`.
+        unsafe { cx.leave_vm() };
+        let mut world = RuntimeWorld { cx, ids, profiles: Profiles::default() };
+        let result = work(&mut world, &request);
+        world.cx.enter_vm();
+        (result, world.ids.symbols)
+    }
+
     fn in_vm<T>(&mut self, ask: impl FnOnce(&mut Cx, &mut Ids) -> T) -> T {
         self.cx.enter_vm();
         let answer = ask(self.cx, &mut self.ids);
@@ -229,7 +227,10 @@ impl World for RuntimeWorld<'_> {
 
     fn pool_constant(&mut self, method: MethodId, index: u16) -> Option<Constant> {
         let current = self.method(method).holder;
-        self.in_vm(|cx, ids| pool::constant(cx, ids, current, index))
+        self.in_vm(|cx, ids| {
+            pool::foresee_constant(cx, current, index);
+            Some(ids.constant(cx, pool::constant(cx, current, index)?))
+        })
     }
 
     fn pool_field(
@@ -290,22 +291,12 @@ impl World for RuntimeWorld<'_> {
     ) -> Option<Constant> {
         let holder = self.class(holder);
         self.in_vm(|cx, ids| {
-            let object = ids.get_object(cx, object);
-            let field =
-                holder.fields.pointers().find(|field| field.offset == offset && object.holds(*field))?;
-            // SAFETY: the object holds the field.
-            (Kind::of(field.ty) == Some(kind)).then(|| unsafe { ids.read(cx, object, offset as usize, kind) })
+            Some(ids.constant(cx, Found::in_field(ids.get_object(cx, object), holder, offset, kind)?))
         })
     }
 
     fn element_value(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
-        self.in_vm(|cx, ids| {
-            let (array, index) = (ids.get_object(cx, array), index as usize);
-            let kind = Kind::of(array.class().component?.basic_type)?;
-            // SAFETY: the element is in range, and of this kind.
-            (index < array.length())
-                .then(|| unsafe { ids.read(cx, array, array.element_offset(index), kind) })
-        })
+        self.in_vm(|cx, ids| Some(ids.constant(cx, Found::in_element(ids.get_object(cx, array), index)?)))
     }
 
     fn boxing(&mut self, wrapper: ClassId) -> Option<Boxing> {
@@ -351,22 +342,24 @@ impl World for RuntimeWorld<'_> {
     }
 
     fn history(&mut self, method: MethodId) -> Arc<History> {
-        let (jit, method) = (self.jit, self.method(method));
-        Arc::new(
-            self.in_vm(|_, _| History { invocations: profiles::invocations(method), ..jit.history(method) }),
-        )
+        let method = self.method(method);
+        let of_this_run = self.in_vm(|_, _| JIT.history(method));
+        Arc::new(self.profiles.history(method, of_this_run))
     }
 
     fn branch_profile(&mut self, method: MethodId, bci: u32) -> Option<BranchProfile> {
-        profiles::branch(self.method(method), bci)
+        let counts = self.switch_profile(method, bci)?;
+        Some(BranchProfile { not_taken: counts[0], taken: counts[1] })
     }
 
     fn switch_profile(&mut self, method: MethodId, bci: u32) -> Option<Vec<u32>> {
-        profiles::switch(self.method(method), bci)
+        self.profiles.outcomes(self.method(method), bci)
     }
 
     fn type_profile(&mut self, method: MethodId, bci: u32) -> Option<TypeProfile> {
-        let method = self.method(method);
-        self.in_vm(|cx, ids| profiles::types(cx, ids, method, bci))
+        let (method, mut profiles) = (self.method(method), std::mem::take(&mut self.profiles));
+        let types = self.in_vm(|cx, ids| profiles.types(cx, ids, method, bci));
+        self.profiles = profiles;
+        types
     }
 }

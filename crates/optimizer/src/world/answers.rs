@@ -195,7 +195,7 @@ pub struct Boxing {
 }
 
 /// An invoke instruction, or the `linkTo` method that acts like it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "these are the JVM's instructions")]
 pub enum Invocation {
     Static,
@@ -217,7 +217,7 @@ pub enum Dispatch {
 }
 
 /// What a call needs beyond its method.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Linkage {
     /// Nothing.
     Plain,

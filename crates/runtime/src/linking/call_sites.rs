@@ -54,9 +54,20 @@ struct Site {
 }
 
 #[inline]
-fn find_site(method: Method, bci: u32, head: PoolEntry) -> Option<Meta<Site>> {
+fn sites(head: PoolEntry) -> impl Iterator<Item = Meta<Site>> {
     std::iter::successors(head.pointer::<Site>(), |site| site.next)
-        .find(|site| site.bci == bci && site.method == method)
+}
+
+/// The method, bytecode index and entry of each site of a pool entry that is linked.
+pub(super) fn linked_sites(head: PoolEntry) -> impl Iterator<Item = (Method, u32, PoolEntry)> {
+    sites(head)
+        .map(|site| (site.method, site.bci, PoolEntry::load(&site.entry)))
+        .filter(|site| site.2.is_resolved())
+}
+
+#[inline]
+fn find_site(method: Method, bci: u32, head: PoolEntry) -> Option<Meta<Site>> {
+    sites(head).find(|site| site.bci == bci && site.method == method)
 }
 
 /// What the `invokedynamic` at `bci` has been linked to; `head` is its pool entry.
@@ -65,18 +76,23 @@ pub fn linked_call_site(method: Method, bci: u32, head: PoolEntry) -> Option<Cal
     PoolEntry::load(&find_site(method, bci, head)?.entry).callee(CallKind::Static)
 }
 
-/// Links the `invokedynamic` at `bci`, whose pool index is `index`.
-pub fn resolve_call_site(cx: &mut Cx, method: Method, bci: u32, index: u16) -> Result<Callee> {
+/// The entry of the `invokedynamic` at `bci`, whose pool index is `index`.
+pub(super) fn site_cell(method: Method, bci: u32, index: u16) -> &'static AtomicU64 {
     let class = method.holder;
-    let writer = SITE_WRITER.lock();
+    let _writer = SITE_WRITER.lock();
     let head = class.pool_entry(index);
     let site = find_site(method, bci, head).unwrap_or_else(|| {
         let site = class.arena.store(Site { entry: AtomicU64::new(0), method, bci, next: head.pointer() });
         class.pool_cell(index).store(site.address().into(), std::sync::atomic::Ordering::Release);
         site
     });
-    drop(writer);
-    let entry = class.resolve_once(cx, index, &site.get().entry, |cx| {
+    &site.get().entry
+}
+
+/// Links the `invokedynamic` at `bci`, whose pool index is `index`.
+pub fn resolve_call_site(cx: &mut Cx, method: Method, bci: u32, index: u16) -> Result<Callee> {
+    let class = method.holder;
+    let entry = class.resolve_once(cx, index, site_cell(method, bci, index), |cx| {
         let dynamic = class.body().pool().dynamic(index);
         link(cx, class, CallKind::Static, |cx, appendix| {
             bootstrap(cx, &LINK_CALL_SITE, class, index, dynamic, Some(appendix))

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::exceptions::backtrace::{BACKTRACE, DEPTH, headline};
 use crate::exceptions::kinds;
+use crate::loading::Moment;
 use crate::metaspace::{ClassState, ClassTraits, Meta};
 use crate::observation::{self, Event};
 use crate::threads::java_thread;
@@ -47,6 +48,7 @@ impl Class {
             ClassState::Erroneous => return Err(self.failed_earlier(cx)),
             _ => return Ok(()),
         }
+        self.initialization[0].store(Moment::next().0, Relaxed);
         let mut result = self.set_constant_fields(cx).and_then(|()| self.initialize_supertypes(cx));
         if result.is_ok()
             && let Some(initializer) =
@@ -57,6 +59,7 @@ impl Class {
         let exception = result.err().and_then(|Thrown| cx.take_exception());
         let record = exception.and_then(|exception| self.record_failure(cx, exception).ok());
 
+        self.initialization[1].store(Moment::next().0, Relaxed);
         let states = STATES.lock();
         // An erroneous class needs the word no longer, and keeps there where its failure is retained, plus one.
         self.set_state(if exception.is_some() { ClassState::Erroneous } else { ClassState::Initialized });

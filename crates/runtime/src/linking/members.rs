@@ -101,7 +101,7 @@ pub fn use_field(cx: &mut Cx, caller: Method, cell: &AtomicU64, access: FieldAcc
 }
 
 /// Records the field, and each use of it that needs no further check.
-fn allow_uses(current: Class, cell: &AtomicU64, field: Field) {
+pub(super) fn allow_uses(current: Class, cell: &AtomicU64, field: Field) {
     let (is_own, is_writable) = (field.holder == current, rules::is_freely_writable(current, field));
     let uses = if field.is_static() {
         when(

@@ -7,15 +7,18 @@ mod constants;
 pub mod foresight;
 pub mod handles;
 mod initialize;
+mod library_links;
 mod link;
 mod lookup;
 pub mod member_names;
 mod members;
 mod pool;
+pub mod preparation;
 mod rules;
 mod select;
 
 pub use call_sites::{linked_call_site, resolve_call_site};
+pub(crate) use library_links::LibraryLink;
 pub use members::{link_field, link_method, resolve_call, resolve_field, use_field, use_static};
 pub use pool::{CallKind, Callee, FieldAccess, PoolEntry};
 pub use select::{abstract_method_error, check_implements, check_special_receiver};

@@ -81,7 +81,8 @@ impl Class {
         };
         let class = blueprint.reserve(object.vtable().len());
         let flags = self.flags & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT;
-        let link = ClassLink { shape, component: Some(self), flags, ..blueprint.link(class, kind, None) };
+        let (component, fingerprint) = (Some(self), self.fingerprint.and(b"[]"));
+        let link = ClassLink { shape, component, fingerprint, flags, ..blueprint.link(class, kind, None) };
         build::write(class, link, object.vtable().iter().copied());
         mirrors::create(cx, class)?;
         self.keep_alive(cx, class)?;

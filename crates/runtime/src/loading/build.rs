@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use classfile::{AccessFlags, BasicType, Body};
 use heap::{Shape, Strength};
 
-use super::Loader;
 use super::layout::{self, Layout};
 use super::vtable::{self, Entry};
+use super::{Fingerprint, Loader, Place};
 use crate::metaspace::{
     ArenaId, AtomicMeta, ClassKind, ClassLink, ClassState, ClassTraits, DISPLAY_DEPTH, InterfaceTable, Meta,
     MetaSlice, MethodLink, Supertypes, Symbol, hash_of,
@@ -57,6 +57,7 @@ impl Blueprint<'_> {
             shape: Shape::primitive_array(0),
             supertypes: Supertypes::new(self.arena, (class, hash), depth, self.superclass, self.interfaces),
             hash,
+            fingerprint: Fingerprint::of(&self.name),
             component: None,
             interface_table: AtomicMeta::new(Some(empty)),
             state: AtomicU8::new(ClassState::Initialized as u8),
@@ -81,6 +82,7 @@ impl Blueprint<'_> {
             nest_host: AtomicMeta::new(None),
             subtypes: AtomicU32::new(0),
             initializer: AtomicU32::new(0),
+            initialization: Default::default(),
             has_constants: AtomicBool::new(false),
         }
     }
@@ -127,7 +129,10 @@ pub(super) fn instance_class(cx: &mut Cx, blueprint: &Blueprint<'_>, body: Body<
     let traits = traits(blueprint, body, &methods);
     let methods = arena.collect(methods.into_iter().map(|method| MethodLink { holder: class, ..method }));
     let depth = superclass.map_or(Some(0), |superclass| Some(superclass.display_depth()? + 1));
+    let Blueprint { loader, interfaces, .. } = *blueprint;
+    let file = Fingerprint::of_file(body, traits.contains(ClassTraits::HIDDEN));
     let link = ClassLink {
+        fingerprint: file.in_place(Place { loader, traits, superclass, interfaces }),
         shape: shape(blueprint, &layout),
         state: AtomicU8::new(ClassState::Loaded as u8),
         flags: body.flags(),

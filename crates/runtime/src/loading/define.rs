@@ -29,6 +29,10 @@ pub fn set_transformer(transformer: Transformer) {
     TRANSFORMER.get_or_init(|| transformer);
 }
 
+pub(crate) fn has_transformer() -> bool {
+    TRANSFORMER.get().is_some()
+}
+
 /// The number in the name of the next hidden class.
 pub(super) static HIDDEN_SERIAL: AtomicU64 = AtomicU64::new(1);
 
@@ -46,6 +50,8 @@ pub struct Definition<'a> {
     pub source: Option<&'a str>,
     /// Makes it a hidden class.
     pub hidden: Option<Hidden>,
+    /// Whether it is [spun](ClassTraits::SPUN).
+    pub is_spun: bool,
 }
 
 /// How to define a hidden class.
@@ -64,7 +70,15 @@ pub struct Hidden {
 impl<'a> Definition<'a> {
     /// A request to the boot loader, with no options.
     pub fn of(bytes: &'a [u8]) -> Self {
-        Self { bytes, loader: None, name: None, protection_domain: None, source: None, hidden: None }
+        Self {
+            bytes,
+            loader: None,
+            name: None,
+            protection_domain: None,
+            source: None,
+            hidden: None,
+            is_spun: false,
+        }
     }
 
     /// Whether the class can be unloaded before its loader. Nothing in a boot image can.
@@ -92,7 +106,9 @@ pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
 pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result<(Class, bool)> {
     let transformer = TRANSFORMER.get().filter(|_| definition.hidden.is_none());
     let transformed = transformer.map_or(Ok(None), |transform| cx.scope(|cx| transform(cx, definition)))?;
-    let definition = &Definition { bytes: transformed.as_deref().unwrap_or(definition.bytes), ..*definition };
+    let (bytes, is_spun) =
+        transformed.as_deref().map_or((definition.bytes, definition.is_spun), |new| (new, false));
+    let definition = &Definition { bytes, is_spun, ..*definition };
     let loader = Loader::of(cx.get_nullable(definition.loader));
     let parsed = timed(|| parse(cx, definition, loader))?;
     let name = definition.name.unwrap_or(parsed.name().bytes());
@@ -133,14 +149,17 @@ pub(super) fn define_or_find(cx: &mut Cx, definition: &Definition<'_>) -> Result
     Ok((recorded, recorded == class))
 }
 
-fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
+pub(super) fn parse_options(loader: Loader) -> ParseOptions {
     let command_line = vm().command_line;
-    let options = ParseOptions {
+    ParseOptions {
         trusted: !loader.is_verified(),
         max_major_version: (command_line.jdk.release + VERSION_OF_RELEASE_ZERO) as u16,
         preview_enabled: command_line.enable_preview,
-    };
-    classfile::parse(definition.bytes, &options).map_err(|error| {
+    }
+}
+
+fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
+    classfile::parse(definition.bytes, &parse_options(loader)).map_err(|error| {
         let error = if let Some(name) = definition.name { error.with_class_name(name) } else { error };
         let kind = match error.kind() {
             FormatErrorKind::Malformed => &kinds::ClassFormatError,
@@ -167,6 +186,7 @@ fn create(
         loader.is_privileged() || definition.hidden.is_some_and(|h| h.privileged),
     );
     traits.set(ClassTraits::HIDDEN, definition.hidden.is_some());
+    traits.set(ClassTraits::SPUN, definition.is_spun);
     traits.set(ClassTraits::OWNS_ARENA, definition.owns_arena());
     traits.set(ClassTraits::PERMANENT, loader.is_permanent() && !traits.contains(ClassTraits::OWNS_ARENA));
     let name = match definition.hidden {
@@ -192,7 +212,8 @@ fn hidden_name(cx: &mut Cx, arena: ArenaId, name: &[u8]) -> Result<Symbol> {
 }
 
 /// Records what the class overrides and extends, before any other thread can make an instance of it.
-fn join_hierarchy(cx: &mut Cx, class: Class) {
+pub(super) fn join_hierarchy(cx: &mut Cx, class: Class) {
+    super::fingerprint::enter(class);
     class.direct_supertypes().for_each(|supertype| supertype.add_subtype(class));
     if let Some(superclass) = class.superclass {
         let slots = superclass.vtable().iter().zip(class.vtable());

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CoreClasses, arrays, constraints, define, loader, unloading};
+use super::{CoreClasses, arrays, constraints, define, fingerprint, loader, unloading};
 use crate::logging::{Level, TagSet, log};
 use crate::{Class, statistics, vm};
 
@@ -16,6 +16,7 @@ pub(crate) struct Saved {
     core: CoreClasses,
     primitives: [Option<Class>; arrays::PRIMITIVES.len()],
     loaded: Vec<Class>,
+    fingerprints: fingerprint::Table,
     hidden_serial: u64,
     loaded_count: u64,
 }
@@ -29,6 +30,7 @@ impl Saved {
             core: vm().classes().clone(),
             primitives: arrays::PRIMITIVES.each_ref().map(|class| class.load()),
             loaded: take(&mut unloading::PERMANENT.lock()),
+            fingerprints: take(&mut fingerprint::TABLE.lock()),
             hidden_serial: define::HIDDEN_SERIAL.load(Relaxed),
             loaded_count: statistics::classes::loaded() - statistics::classes::unloaded(),
         }
@@ -45,6 +47,7 @@ impl Saved {
         vm().core_classes.get_or_init(|| self.core);
         arrays::PRIMITIVES.iter().zip(self.primitives).for_each(|(cell, class)| cell.store(class));
         *unloading::PERMANENT.lock() = self.loaded;
+        *fingerprint::TABLE.lock() = self.fingerprints;
         define::HIDDEN_SERIAL.store(self.hidden_serial, Relaxed);
         statistics::classes::start_at(self.loaded_count);
     }

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
-use super::{boot, constraints, supertypes};
+use super::{Moment, boot, constraints, supertypes};
 use crate::exceptions::kinds;
 use crate::metaspace::{ArenaId, hash_of, spread};
 use crate::objects::retained;
@@ -40,8 +40,9 @@ struct State {
     object: Option<Weak>,
     arena: ArenaId,
     permanent: bool,
-    /// The classes that the loader has defined, and those that it got from another when the VM asked it.
-    classes: HashTable<Class>,
+    /// The classes that the loader has defined, and those that it got from another when the VM asked it, each with
+    /// the moment at which it came.
+    classes: HashTable<(Class, Moment)>,
 }
 
 /// A class loader. The id is recycled once the loader's object has died.
@@ -53,7 +54,7 @@ impl Loader {
     /// The boot loader, which Java code sees as null.
     pub const BOOT: Self = Self(0);
 
-    pub(super) fn register(object: Option<Weak>, permanent: bool) -> Self {
+    pub(crate) fn register(object: Option<Weak>, permanent: bool) -> Self {
         let (index, state) = LOADERS.acquire(|_| RwLock::new(None));
         let arena = if Self(index) == Self::BOOT { ArenaId::BOOT } else { vm().metaspace.new_arena() };
         *state.write() = Some(State { object, arena, permanent, classes: HashTable::new() });
@@ -131,12 +132,31 @@ impl Loader {
             };
             return (0..array.dimensions()).try_fold(element, |class, _| class.existing_array_class());
         }
-        self.read(|state| state.classes.find(spread(hash_of(&[name])), |class| *class.name == *name).copied())
+        self.find_by_hash(hash_of(&[name]), |class| *class.name == *name)
+    }
+
+    /// The class that the loader knows by a name with this hash, and that passes `test`.
+    pub(super) fn find_by_hash(self, hash: u32, test: impl Fn(&Class) -> bool) -> Option<Class> {
+        self.read(|state| state.classes.find(spread(hash), |(class, _)| test(class)).map(|&(class, _)| class))
+    }
+
+    /// When the loader came to know a class by its name, if it does.
+    pub fn knows_since(self, class: Class) -> Option<Moment> {
+        self.read(|state| {
+            state.classes.find(spread(class.hash), |known| known.0 == class).map(|known| known.1)
+        })
+    }
+
+    /// All that it knows by name.
+    pub(crate) fn known(self) -> Vec<(Class, Moment)> {
+        self.read(|state| state.classes.iter().copied().collect())
     }
 
     /// Any class that the loader has defined and that passes `test`.
     pub(crate) fn find_defined(self, test: impl Fn(Class) -> bool) -> Option<Class> {
-        self.read(|state| state.classes.iter().copied().find(|&class| class.loader == self && test(class)))
+        self.read(|state| {
+            state.classes.iter().map(|known| known.0).find(|&class| class.loader == self && test(class))
+        })
     }
 
     /// Loads a class, which may be an array, by its internal name. If there is none, this throws
@@ -192,18 +212,12 @@ impl Loader {
     }
 
     /// Makes the loader know a class by its name, and returns it; or the one that it knew by that name first.
-    pub(super) fn record(self, cx: &mut Cx, class: Class) -> Result<Class> {
+    pub(crate) fn record(self, cx: &mut Cx, class: Class) -> Result<Class> {
         if let Some(known) = self.find_loaded(&class.name) {
             return Ok(known);
         }
         self.keep_alive(cx, class)?;
-        let recorded = constraints::admit(self, class, || {
-            let mut state = LOADERS.get(self.0).write();
-            let classes = &mut state.as_mut().expect("the loader is alive").classes;
-            let entry =
-                classes.entry(spread(class.hash), |other| other.name == class.name, |c| spread(c.hash));
-            *entry.or_insert(class).get()
-        });
+        let recorded = constraints::admit(self, class, || self.learn(class, Moment::next()));
         recorded.or_else(|other| {
             let (loader, previous) = (self.describe(cx), other.loader.describe(cx));
             let (kind, other_kind) = (class.kind_in_words(), other.kind_in_words());
@@ -215,6 +229,15 @@ impl Loader {
                  A different {other_kind} with the same name was previously loaded by {previous}. ({place})"
             )
         })
+    }
+
+    /// The part of [`record`](Self::record) that changes the table.
+    pub(crate) fn learn(self, class: Class, moment: Moment) -> Class {
+        let mut state = LOADERS.get(self.0).write();
+        let classes = &mut state.as_mut().expect("the loader is alive").classes;
+        let entry =
+            classes.entry(spread(class.hash), |other| other.0.name == class.name, |c| spread(c.0.hash));
+        entry.or_insert((class, moment)).get().0
     }
 
     /// Keeps a class loaded for as long as this loader lives.
@@ -270,7 +293,7 @@ impl Saved {
         let states = LOADERS.iter().filter_map(|(id, state)| Some((id, state.write().take()?)));
         let loaders = states.zip(0..).map(|((id, State { object, classes, .. }), place)| {
             assert_eq!(id, place, "the permanent loaders came first");
-            let classes = classes.into_iter().map(|class| (class.hash, class)).collect();
+            let classes = classes.into_iter().map(|(class, _)| (class.hash, class)).collect();
             SavedLoader { object, classes }
         });
         let retained_by_boot = std::mem::take(&mut *RETAINED_BY_BOOT.lock());
@@ -282,7 +305,9 @@ impl Saved {
             let id = Loader::register(object, true);
             let mut table = HashTable::with_capacity(2 * classes.len());
             for (hash, class) in classes {
-                table.insert_unique(spread(hash), class, |class: &Class| spread(class.hash));
+                table.insert_unique(spread(hash), (class, Moment::START), |known: &(Class, _)| {
+                    spread(known.0.hash)
+                });
             }
             LOADERS.get(id.0).write().as_mut().expect("it is registered").classes = table;
         }

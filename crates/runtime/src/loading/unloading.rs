@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::{Loader, constraints};
+use super::{Loader, constraints, fingerprint};
 use crate::logging::log;
 use crate::metaspace::{ClassTraits, limits};
 use crate::objects::update_atomic;
@@ -70,6 +70,7 @@ pub(crate) fn unload_dead_classes(cx: &Cx, world: &Stopped<'_>) {
             log!(Info, ClassUnload, "unloading class {class} {:#018x}", class.address());
         }
         class.direct_supertypes().for_each(|supertype| supertype.forget_subtype(class));
+        fingerprint::forget(class);
         vm.mirrors.release(class.shape.mirror_slot);
         arenas.extend(class.traits.contains(ClassTraits::OWNS_ARENA).then_some(class.arena));
     }

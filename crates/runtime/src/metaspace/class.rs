@@ -12,7 +12,7 @@ use super::{
     ArenaId, AtomicMeta, DISPLAY_DEPTH, Field, FieldLink, InterfaceTable, Meta, MetaSlice, Method,
     MethodLink, Supertypes, Symbol, hash_of, mirror_table,
 };
-use crate::loading::Loader;
+use crate::loading::{Fingerprint, Loader, Moment};
 use crate::modules::ModuleId;
 use crate::names;
 
@@ -76,6 +76,8 @@ bitflags::bitflags! {
         const LAX_FINALS = 1 << 9;
         /// Its class file lists the subclasses that it permits.
         const SEALED = 1 << 10;
+        /// The JDK has generated it for a lambda, a concatenation or a method handle.
+        const SPUN = 1 << 11;
     }
 }
 
@@ -128,6 +130,8 @@ pub struct ClassLink {
     pub fields: MetaSlice<FieldLink>,
     /// The run-time constant pool, by link slot.
     pub pool: MetaSlice<AtomicU64>,
+    /// What names it in the cache.
+    pub fingerprint: Fingerprint,
     /// The defining loader.
     pub loader: Loader,
     /// The module.
@@ -143,6 +147,8 @@ pub struct ClassLink {
     pub(crate) subtypes: AtomicU32,
     /// The id of the thread that is initialising the class.
     pub(crate) initializer: AtomicU32,
+    /// The moments at which its initialisation began and ended.
+    pub(crate) initialization: [AtomicU32; 2],
     /// Whether the static fields that have a `ConstantValue` hold it.
     pub(crate) has_constants: AtomicBool,
 }
@@ -183,6 +189,11 @@ impl ClassLink {
     #[inline]
     pub fn is_initialized(&self) -> bool {
         self.state() == ClassState::Initialized
+    }
+
+    /// When its initialisation began and ended, if it has.
+    pub fn initialization(&self) -> [Moment; 2] {
+        self.initialization.each_ref().map(|moment| Moment(moment.load(Relaxed)))
     }
 
     /// Whether it is an interface.
@@ -257,8 +268,12 @@ impl ClassLink {
 
     pub(crate) fn add_subtype(&self, subtype: Class) {
         if self.subtypes.compare_exchange(0, subtype.address(), AcqRel, Relaxed).is_err() {
-            self.subtypes.store(MANY_SUBTYPES, Release);
+            self.set_many_subtypes();
         }
+    }
+
+    pub(crate) fn set_many_subtypes(&self) {
+        self.subtypes.store(MANY_SUBTYPES, Release);
     }
 
     pub(crate) fn forget_subtype(&self, subtype: Class) {

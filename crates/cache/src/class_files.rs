@@ -1,0 +1,128 @@
+//! Finding a journal's class files again: in the JDK, in directories, in jars and in jars within jars.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{BufReader, Cursor, Read, Seek};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use runtime::journal::ClassFiles;
+use runtime::{names, vm};
+use rustc_hash::FxHashMap;
+use zip::ZipArchive;
+
+trait Source: Read + Seek {}
+impl<T: Read + Seek> Source for T {}
+
+/// Where some classes are.
+enum Place {
+    Directory(PathBuf),
+    /// One class file.
+    File(PathBuf),
+    /// A jar, with its entries by the last part of their names. So a prefix, as of a release or of a web
+    /// application's classes, makes no difference.
+    Jar(ZipArchive<Box<dyn Source>>, FxHashMap<String, Vec<usize>>),
+    Nowhere,
+}
+
+/// Each place is opened when it is first searched.
+pub struct Finder {
+    fallbacks: Vec<PathBuf>,
+    by_url: FxHashMap<String, Place>,
+    by_path: FxHashMap<PathBuf, Place>,
+}
+
+impl Finder {
+    /// `fallbacks` are searched for a class that is not where its source says.
+    pub fn new(fallbacks: Vec<PathBuf>) -> Self {
+        Self { fallbacks, by_url: FxHashMap::default(), by_path: FxHashMap::default() }
+    }
+}
+
+impl ClassFiles for Finder {
+    fn find(
+        &mut self,
+        source: Option<&str>,
+        name: &[u8],
+        is_wanted: &dyn Fn(&[u8]) -> bool,
+    ) -> Option<Vec<u8>> {
+        if let Some(module) = source.and_then(|url| url.strip_prefix("jrt:/")) {
+            let bytes = vm().boot_source.image.find(module, &[name, b".class"].concat())?;
+            return is_wanted(&bytes).then(|| bytes.into_owned());
+        }
+        let file = format!("{}.class", names::text(name));
+        let in_source = |url: &str| {
+            self.by_url.entry(url.into()).or_insert_with(|| Place::at_url(url)).find(&file, is_wanted)
+        };
+        source.and_then(in_source).or_else(|| {
+            self.fallbacks.iter().find_map(|path| {
+                self.by_path.entry(path.clone()).or_insert_with(|| Place::at(path)).find(&file, is_wanted)
+            })
+        })
+    }
+}
+
+impl Place {
+    /// The URL is like `file:/lib/a.jar`, `jar:file:/app.jar!/lib/a.jar!/` or `jar:nested:/app.jar/!lib/a.jar!/`.
+    fn at_url(url: &str) -> Self {
+        let path: Vec<u8> = percent_decode_str(url.find('/').map_or("", |start| &url[start..])).collect();
+        let whole = Path::new(OsStr::from_bytes(&path));
+        if whole.exists() {
+            return Self::at(whole);
+        }
+        let mut parts = path.split(|&byte| byte == b'!').map(|part| part.strip_suffix(b"/").unwrap_or(part));
+        let outer = Self::at(Path::new(OsStr::from_bytes(parts.next().unwrap_or_default())));
+        parts.fold(outer, |place, part| place.enter(String::from_utf8_lossy(part).trim_start_matches('/')))
+    }
+
+    fn at(path: &Path) -> Self {
+        if path.is_dir() {
+            Self::Directory(path.into())
+        } else if !path.is_file() {
+            Self::Nowhere
+        } else if path.extension() == Some("class".as_ref()) {
+            Self::File(path.into())
+        } else {
+            File::open(path).map_or(Self::Nowhere, |file| Self::jar(Box::new(BufReader::new(file))))
+        }
+    }
+
+    fn jar(source: Box<dyn Source>) -> Self {
+        let Ok(jar) = ZipArchive::new(source) else { return Self::Nowhere };
+        let mut entries = FxHashMap::<String, Vec<usize>>::default();
+        for (index, name) in (0..jar.len()).filter_map(|index| Some((index, jar.name_for_index(index)?))) {
+            entries.entry(last_part(name).into()).or_default().push(index);
+        }
+        Self::Jar(jar, entries)
+    }
+
+    /// The jar that this one has by that name; or else this one, of which that is a directory.
+    fn enter(mut self, name: &str) -> Self {
+        let Self::Jar(jar, _) = &mut self else { return self };
+        let inner = jar.index_for_name(name).and_then(|index| read(jar, index));
+        inner.map_or(self, |bytes| Self::jar(Box::new(Cursor::new(bytes))))
+    }
+
+    fn find(&mut self, file: &str, is_wanted: &dyn Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+        let wanted = |bytes: Vec<u8>| is_wanted(&bytes).then_some(bytes);
+        let read_file = |path: &Path| path.is_file().then(|| fs::read(path).ok())?;
+        match self {
+            Self::Directory(directory) => wanted(read_file(&directory.join(file))?),
+            Self::File(path) => wanted(path.ends_with(last_part(file)).then(|| read_file(path))??),
+            Self::Jar(jar, entries) => entries.get(last_part(file))?.iter().find_map(|&index| {
+                jar.name_for_index(index)?.ends_with(file).then(|| wanted(read(jar, index)?))?
+            }),
+            Self::Nowhere => None,
+        }
+    }
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
+fn read(jar: &mut ZipArchive<Box<dyn Source>>, index: usize) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    jar.by_index(index).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
+}

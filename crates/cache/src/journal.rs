@@ -1,0 +1,95 @@
+//! A journal: what one run leaves for the builder. A later one of the same program takes its place.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{self, PathBuf};
+use std::time::Duration;
+
+use jit::stored::{Statistics, Wishes};
+use options::{Action, CommandLine, LaunchMode};
+use runtime::journal::Classes;
+use runtime::{Cx, vm};
+use serde::{Deserialize, Serialize};
+
+use crate::directory::{Directory, Files, check_trust, create, remove_if_present};
+
+/// A journal may take this share of the cache's bound.
+const MAX_SHARE: usize = 16;
+
+/// The start of a journal, which any build can read.
+#[derive(Serialize, Deserialize)]
+pub struct Preface {
+    pub platform: String,
+    pub jdk: PathBuf,
+}
+
+/// In a file, a CRC-32 follows it.
+#[derive(Serialize, Deserialize)]
+pub struct Journal {
+    pub preface: Preface,
+    /// The internal name of the main class, if the command line gives it.
+    pub main_class: Option<Vec<u8>>,
+    /// Where to look for a class that does not say where it came from.
+    pub places: Vec<PathBuf>,
+    pub classes: Classes,
+    pub wishes: Wishes,
+    pub gain: Duration,
+    pub old_size: usize,
+    pub statistics: Statistics,
+}
+
+impl Journal {
+    pub fn record(cx: &Cx, command_line: &CommandLine, platform: &str, gain: Duration) -> Self {
+        let (classes, numbers) = Classes::record(cx);
+        let class_path = command_line.properties.get("java.class.path").unwrap_or_default();
+        let places = std::env::split_paths(class_path);
+        Self {
+            preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
+            main_class: main_class(command_line),
+            places: places.filter_map(|place| path::absolute(PathBuf::from(".").join(place)).ok()).collect(),
+            classes,
+            wishes: Wishes::record(&numbers),
+            gain,
+            old_size: vm().heap.old_size(),
+            statistics: jit::stored::statistics(),
+        }
+    }
+
+    pub fn write(&self, directory: &Directory, files: &Files, cache_size: usize) -> io::Result<()> {
+        let mut bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        if bytes.len() > cache_size / MAX_SHARE {
+            return Err(io::Error::other(format!("{} bytes are too many for MaxCacheSize", bytes.len())));
+        }
+        directory.open_lock()?;
+        let partial = directory.partial();
+        // It names the user's files, which the rest of the cache does not.
+        let written = create(&partial, 0o600).and_then(|mut file| file.write_all(&bytes));
+        written
+            .and_then(|()| fs::rename(&partial, files.journal()))
+            .inspect_err(|_| _ = remove_if_present(&partial))
+    }
+
+    /// The bytes of a journal that is trusted and whole. One that is damaged is removed.
+    pub fn read(files: &Files) -> Option<Vec<u8>> {
+        let path = files.journal();
+        check_trust(&path, &path.metadata().ok()?).ok()?;
+        let bytes = fs::read(&path).ok()?;
+        let is_whole =
+            bytes.split_last_chunk().is_some_and(|(body, sum)| crc32fast::hash(body).to_le_bytes() == *sum);
+        if !is_whole {
+            let _ = remove_if_present(&path);
+        }
+        is_whole.then_some(bytes)
+    }
+}
+
+fn main_class(command_line: &CommandLine) -> Option<Vec<u8>> {
+    let Action::Run(program) = &command_line.action else { return None };
+    let name = match program.mode {
+        LaunchMode::Class => program.what.to_str()?,
+        LaunchMode::Module => program.what.to_str()?.split_once('/')?.1,
+        LaunchMode::Jar | LaunchMode::Source => return None,
+    };
+    Some(name.replace('.', "/").into())
+}

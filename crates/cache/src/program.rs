@@ -1,0 +1,199 @@
+//! A run's use of the cache for its program: reading its pack, borrowing from others, and writing its journal.
+//!
+//! Entries are found by content, but each program has its own, since what a library's code should inline depends on
+//! who calls it. A program is known by the name of its main class, module or jar, and only a hash of that is kept.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use options::{Action, CommandLine, Flags, LaunchMode, Program};
+use parking_lot::Mutex;
+use runtime::loading::Fingerprint;
+use runtime::logging::{log, warn};
+use runtime::store::{Occasion, Store};
+use runtime::{Cx, vm};
+
+use crate::directory::{Directory, Files};
+use crate::journal::Journal;
+use crate::pack::{Pack, Summary};
+use crate::{Miss, builder, key};
+
+/// The least gain that is worth a builder.
+const LEAST_GAIN: Duration = Duration::from_millis(2);
+/// The same for a run that boots plainly, where later ones will not: booting alone seems worth some of that.
+const LEAST_GAIN_BEFORE_IMAGE: Duration = Duration::from_millis(50);
+/// Nor is one worth starting for less than this share of what has been gained already.
+const LEAST_SHARE: u32 = 50;
+/// After this many builds in quick succession, each further one must gain twice as much.
+const FREE_BUILDS: u32 = 1;
+/// A run that is this old starts a builder without waiting for its own end.
+const AGE_TO_BUILD: Duration = Duration::from_secs(30);
+/// How many other programs are borrowed from.
+const MAX_LENDERS: usize = 4;
+
+/// The store of a run.
+pub struct ProgramStore {
+    command_line: &'static CommandLine,
+    directory: Directory,
+    files: Files,
+    platform: String,
+    pack: Result<Pack, Miss>,
+    /// Whether the run lacks an image that it could use.
+    awaits_image: bool,
+    lenders: OnceLock<Vec<Pack>>,
+    /// The gain of this run's latest journal.
+    recorded: Mutex<Duration>,
+}
+
+impl ProgramStore {
+    pub fn open(command_line: &'static CommandLine, awaits_image: bool) -> Result<Self, Miss> {
+        let Action::Run(program) = &command_line.action else { return Err(Miss::NoProgram) };
+        if let Some(option) = unsuited_option(command_line) {
+            return Err(Miss::OtherCode(option));
+        }
+        let (directory, platform) = (Directory::of(command_line)?, key::platform_of(&command_line.jdk)?);
+        let files = directory.files_of_program(&platform, &name_of(program));
+        let pack = Pack::open(&files.pack())
+            .and_then(|pack| if pack.summary.platform == platform { Ok(pack) } else { Err(Miss::Absent) });
+        let (lenders, recorded) = Default::default();
+        Ok(Self { command_line, directory, files, platform, pack, awaits_image, lenders, recorded })
+    }
+
+    /// The size that old was allowed to reach in an earlier run.
+    pub fn old_size(&self) -> usize {
+        self.pack.as_ref().map_or(0, |pack| pack.summary.old_size)
+    }
+
+    /// Says what the run starts with, and sees to a journal that a killed run has left.
+    pub fn begin(&self) {
+        match &self.pack {
+            Ok(pack) => {
+                pack.note_use();
+                log!(
+                    Info,
+                    Cache,
+                    "Using {} entries for this program from {}",
+                    pack.len(),
+                    self.files.pack().display()
+                );
+            }
+            Err(miss) => log!(Info, Cache, "No code for this program: {miss}"),
+        }
+        if !self.awaits_image && self.files.journal().exists() {
+            self.start_builder();
+        }
+    }
+
+    fn start_builder(&self) {
+        if !self.command_line.train {
+            builder::log(builder::leave_packer(&self.directory, &self.files, self.command_line));
+        }
+    }
+
+    /// The gain that a journal must promise. It rises so that the builder goes quiet.
+    fn price(&self) -> Duration {
+        let none = Summary::default();
+        let summary = self.pack.as_ref().map_or(&none, |pack| &pack.summary);
+        let doublings = summary.builds_of_late().saturating_sub(FREE_BUILDS).min(8);
+        let least = if self.awaits_image { LEAST_GAIN_BEFORE_IMAGE } else { LEAST_GAIN };
+        let step = least.max(summary.granted / LEAST_SHARE) * (1 << doublings);
+        summary.refused * 3 / 2 + if self.command_line.train { LEAST_GAIN } else { step }
+    }
+
+    fn write_journal(&self, cx: &Cx, gain: Duration) -> Result<(), String> {
+        builder::check_room(self.command_line, &self.files)?;
+        let journal = Journal::record(cx, self.command_line, &self.platform, gain);
+        journal
+            .write(&self.directory, &self.files, self.command_line.flags.max_cache_size)
+            .map_err(|error| error.to_string())
+    }
+}
+
+impl Store for ProgramStore {
+    fn has(&self, key: Fingerprint) -> bool {
+        self.pack.as_ref().is_ok_and(|pack| pack.has(key))
+    }
+
+    fn read(&self, key: Fingerprint) -> Option<Vec<u8>> {
+        self.pack.as_ref().ok()?.read(key)
+    }
+
+    fn borrow(&self, key: Fingerprint) -> Option<Vec<u8>> {
+        let lenders = self.lenders.get_or_init(|| {
+            let others =
+                self.directory.list().into_iter().flatten().filter(|files| files.is_sibling_of(&self.files));
+            let packs = others.filter_map(|files| Pack::open(&files.pack()).ok());
+            packs.filter(|pack| pack.summary.platform == self.platform).take(MAX_LENDERS).collect()
+        });
+        lenders.iter().find_map(|pack| pack.read(key))
+    }
+
+    fn record(&self, cx: &mut Cx, occasion: Occasion) {
+        // Whoever holds the lock reaches no safepoint.
+        let mut recorded = self.recorded.lock();
+        let (gain, price) = (jit::stored::gain(), self.price());
+        if occasion == Occasion::Exit {
+            log!(Info, Cache, "Stored code: {}", jit::stored::statistics());
+        }
+        let is_due = gain > price && gain > *recorded + *recorded / 10;
+        match is_due.then(|| self.write_journal(cx, gain)) {
+            Some(Ok(())) => {
+                *recorded = gain;
+                log!(Info, Cache, "Wrote a journal, which could save {} ms", gain.as_millis());
+            }
+            Some(Err(reason)) if self.command_line.train => {
+                warn(format_args!("cannot train the cache: {reason}"))
+            }
+            Some(Err(reason)) => log!(Info, Cache, "No journal: {reason}"),
+            None => log!(
+                Info,
+                Cache,
+                "No journal: there is little to gain, {} ms",
+                gain.saturating_sub(*recorded).as_millis()
+            ),
+        }
+        let has_written = !recorded.is_zero();
+        drop(recorded);
+        let is_time =
+            occasion == Occasion::Exit || (vm().uptime() >= AGE_TO_BUILD && !self.command_line.train);
+        if is_time && self.command_line.train && (has_written || self.files.journal().exists()) {
+            let finished = cx.blocking(|| builder::finish(&self.directory, self.command_line));
+            finished.unwrap_or_else(|error| warn(format_args!("cannot train the cache: {error}")));
+        } else if is_time && has_written && self.files.journal().exists() {
+            cx.blocking(|| self.start_builder());
+        }
+    }
+}
+
+/// A jar's version is left out, so that its next one starts with what still fits.
+fn name_of(program: &Program) -> Vec<u8> {
+    match program.mode {
+        LaunchMode::Class | LaunchMode::Module => program.what.as_bytes().to_vec(),
+        LaunchMode::Source => Vec::new(),
+        LaunchMode::Jar => {
+            let file = Path::new(&program.what).file_name().unwrap_or_default();
+            file.as_bytes().iter().copied().filter(u8::is_ascii_alphabetic).collect()
+        }
+    }
+}
+
+/// An option under which the compiler would not make the code that the builder makes.
+fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
+    let (flags, usual) = (&line.flags, Flags::default());
+    let options = [
+        ("-Xint", !flags.use_compiler),
+        ("-Xcomp", !flags.use_interpreter),
+        ("-XX:-UseIntrinsics", !flags.use_intrinsics),
+        ("-XX:+StressDeopt", flags.stress_deopt),
+        ("-XX:CompileCommand", !line.compile_commands.is_empty()),
+        ("-XX:-CompactStrings", !flags.compact_strings),
+        ("-XX:-EnableContended", !flags.enable_contended),
+        ("-XX:-RestrictContended", !flags.restrict_contended),
+        ("-XX:ContendedPaddingWidth", flags.contended_padding_width != usual.contended_padding_width),
+        ("--finalization=disabled", !line.finalization),
+        ("--patch-module", !line.patched_modules.is_empty()),
+    ];
+    options.into_iter().find_map(|(option, is_given)| is_given.then_some(option))
+}
