@@ -1,4 +1,4 @@
-//! Calls from compiled code to C: JNI methods and foreign functions.
+//! Calls from compiled code to C, which are JNI methods and foreign functions, and to other stacks.
 //!
 //! The code puts the arguments where C wants them, and calls a [gate](os::cpu::gate), which makes the compiled
 //! frames walkable and leaves the VM. A call that no gate suits goes the interpreter's way, through the adapter.
@@ -11,17 +11,20 @@ use optimizer::world::{ForeignArgument, ForeignCall};
 use os::cpu::compiled::{CallOut, Handler};
 use os::cpu::gate::{self, Gate, Returned};
 use os::cpu::native_call::{FLOAT_REGISTERS, INTEGER_REGISTERS, Registers};
-use runtime::{Cx, Thread, Thrown};
+use runtime::{Cx, Result, Thread, Thrown, continuations};
 
 use crate::frames::{self, Link};
-use crate::{crossing, unwind};
+use crate::{crossing, deoptimize, layout, unwind};
 
 /// The address of a gate's stub.
 pub fn address(gate: ir::Gate) -> usize {
     match gate {
-        ir::Gate::Jni { has_floats: true } => gate::stub::<Jni<true>> as *const () as usize,
-        ir::Gate::Jni { has_floats: false } => gate::stub::<Jni<false>> as *const () as usize,
+        ir::Gate::Jni { floats: 0 } => gate::stub::<Jni<0>> as *const () as usize,
+        ir::Gate::Jni { floats: 1 | 2 } => gate::stub::<Jni<2>> as *const () as usize,
+        ir::Gate::Jni { .. } => gate::stub::<Jni<FLOAT_REGISTERS>> as *const () as usize,
         ir::Gate::Foreign => gate::stub::<Foreign> as *const () as usize,
+        ir::Gate::EnterContinuation => gate::stub::<Switch<true>> as *const () as usize,
+        ir::Gate::Yield => gate::stub::<Switch<false>> as *const () as usize,
     }
 }
 
@@ -35,18 +38,16 @@ impl Handler for Unwind {
     }
 }
 
-/// Most methods take no floats, and their gate need not keep those registers.
-struct Jni<const HAS_FLOATS: bool>;
+/// Most methods take few floats or none, and their gate need keep only that many of those registers.
+struct Jni<const FLOATS: usize>;
 
-impl<const HAS_FLOATS: bool> Gate for Jni<HAS_FLOATS> {
+impl<const FLOATS: usize> Gate for Jni<FLOATS> {
     const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
     type OnFailure = Unwind;
 
     #[inline(always)]
     unsafe fn pass(mut registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
-        if !HAS_FLOATS {
-            registers.floats = Default::default();
-        }
+        registers.floats[FLOATS..].fill(0.0);
         // SAFETY: compiled code has arranged the arguments of a method that suits this gate.
         unsafe {
             let (cx, stack) = (Cx::of(thread.cast()), link.add(1).cast());
@@ -89,6 +90,47 @@ impl Gate for Foreign {
             );
         }
         Returned::from(registers)
+    }
+}
+
+/// Enters a continuation, or yields. It leaves no record but that of the compiled frames, so that those can be moved.
+struct Switch<const ENTERS: bool>;
+
+impl<const ENTERS: bool> Switch<ENTERS> {
+    #[inline(always)]
+    fn run(cx: &mut Cx, arguments: [u64; INTEGER_REGISTERS]) -> Result<i32> {
+        if cx.has_pending_error() {
+            return cx.throw_pending_error();
+        } else if !ENTERS {
+            return continuations::yield_innermost(cx).map(continuations::pin_code);
+        }
+        cx.scope(|cx| {
+            // SAFETY: compiled code has just passed the reference.
+            let continuation = unsafe { cx.raw(layout::encode(arguments[0])) }.expect("it enters itself");
+            continuations::enter(cx, cx.root(continuation), arguments[1] as u8 != 0, arguments[2] as u8 != 0)
+                .map(|()| 0)
+        })
+    }
+}
+
+impl<const ENTERS: bool> Gate for Switch<ENTERS> {
+    const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
+    type OnFailure = Unwind;
+
+    #[inline(always)]
+    unsafe fn pass(registers: Registers, link: *mut Link, thread: *mut ()) -> Returned {
+        // SAFETY: the stub passes the link and the thread, and finds an exception by itself.
+        let result = unsafe {
+            deoptimize::stress(link);
+            frames::anchored(
+                Cx::of(thread.cast()),
+                link,
+                None,
+                #[inline(always)]
+                |cx| Self::run(cx, registers.integers),
+            )
+        };
+        Returned { integer: result.unwrap_or(0) as u64, float: 0 }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use classfile::BasicType;
 use os::cpu::native_call::{INTEGER_REGISTERS, NativeCall, Registers};
+use runtime::objects::Pusher;
 use runtime::{Cx, Handle, Method, Result, Slot, monitors};
 
 use crate::binding::{Parameters, is_float};
@@ -116,18 +117,8 @@ pub unsafe fn call_arranged(cx: &mut Cx, registers: &mut Registers, stack: *mut 
                     cx,
                     #[inline(always)]
                     |cx| {
-                        let wrap = |index: usize, word: &mut u64| {
-                            if references >> index & 1 != 0 {
-                                let object = cx.raw((*word >> heap::REFERENCE_SHIFT) as u32);
-                                *word = cx
-                                    .root_nullable(object)
-                                    .map_or(Reference::NULL, Reference::of_handle)
-                                    .to_word();
-                            }
-                        };
                         registers.integers[0] = Env::of(cx).to_word();
-                        (1..).zip(&mut registers.integers[1..]).for_each(|(index, word)| wrap(index, word));
-                        (INTEGER_REGISTERS..).zip(&mut *stack).for_each(|(index, word)| wrap(index, word));
+                        make_references(cx, references, &mut registers.integers, stack);
                         let function =
                             if function != 0 { function } else { binding::bind_by_name(cx, method)? };
                         env::outside_vm(
@@ -151,6 +142,53 @@ pub unsafe fn call_arranged(cx: &mut Cx, registers: &mut Registers, stack: *mut 
                 )
             },
         )
+    }
+}
+
+/// Turns the addresses of objects into local references. `references` has a bit for each word that holds one.
+///
+/// # Safety
+/// The addresses are current.
+#[inline(always)]
+unsafe fn make_references(
+    cx: &Cx,
+    references: u64,
+    integers: &mut [u64; INTEGER_REGISTERS],
+    stack: &mut [u64],
+) {
+    // SAFETY: the caller's contract, and no word makes more than one handle.
+    unsafe {
+        cx.handles().push_several(
+            INTEGER_REGISTERS + stack.len(),
+            #[inline(always)]
+            |handles| {
+                make_reference(cx, handles, &mut integers[1]);
+                if references >> 2 == 0 {
+                    return;
+                }
+                // This loop is unrolled, which keeps the words in their registers.
+                for (index, word) in integers.iter_mut().enumerate() {
+                    if index >= 2 && references >> index & 1 != 0 {
+                        make_reference(cx, handles, word);
+                    }
+                }
+                let mut rest = references >> INTEGER_REGISTERS;
+                while rest != 0 {
+                    make_reference(cx, handles, stack.get_unchecked_mut(rest.trailing_zeros() as usize));
+                    rest &= rest - 1;
+                }
+            },
+        );
+    }
+}
+
+/// # Safety
+/// The word is zero, or the current address of an object.
+#[inline(always)]
+unsafe fn make_reference(cx: &Cx, handles: &mut Pusher, word: &mut u64) {
+    // SAFETY: the caller's contract.
+    if let Some(object) = unsafe { cx.raw((*word >> heap::REFERENCE_SHIFT) as u32) } {
+        *word = Reference::of_handle(handles.root(object)).to_word();
     }
 }
 

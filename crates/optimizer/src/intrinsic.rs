@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Atomic, Binary, Fence, Kernel, Kind, Order, Unary};
+use crate::ir::{Atomic, Binary, Fence, Gate, Kernel, Kind, Order, Unary};
 use crate::world::Invocation;
 
 /// A faster form of a method. Most are named for the method.
@@ -47,6 +47,8 @@ pub enum Intrinsic {
     SetThreadState(ThreadState),
     Pin,
     Unpin,
+    /// A native method that has a gate of its own.
+    Gate(Gate),
     /// A native method that does nothing on this VM.
     Nothing,
 
@@ -57,6 +59,8 @@ pub enum Intrinsic {
     Fence(Fence),
     CopyMemory,
     SetMemory,
+    AllocateMemory,
+    FreeMemory,
 
     InvokeBasic,
     LinkTo(Invocation),
@@ -119,6 +123,8 @@ impl Intrinsic {
             ("java/lang/VirtualThread", _) if name.starts_with("notifyJvmti") => I::Nothing,
             ("jdk/internal/vm/Continuation", "pin") => I::Pin,
             ("jdk/internal/vm/Continuation", "unpin") => I::Unpin,
+            ("jdk/internal/vm/Continuation", "enterSpecial") => I::Gate(Gate::EnterContinuation),
+            ("jdk/internal/vm/Continuation", "doYield") => I::Gate(Gate::Yield),
             ("java/lang/System", "nanoTime") => I::NanoTime,
             ("java/lang/System", "currentTimeMillis") => I::CurrentTimeMillis,
             ("java/lang/Class", "cast") => I::Cast,
@@ -256,6 +262,8 @@ fn unsafe_method(name: &str, descriptor: &str) -> Option<Intrinsic> {
         "allocateInstance" => return Some(Intrinsic::AllocateInstance),
         "copyMemory0" => return Some(Intrinsic::CopyMemory),
         "setMemory0" => return Some(Intrinsic::SetMemory),
+        "allocateMemory0" => return Some(Intrinsic::AllocateMemory),
+        "freeMemory0" => return Some(Intrinsic::FreeMemory),
         "loadFence" => return Some(Intrinsic::Fence(Fence::Acquire)),
         "storeFence" => return Some(Intrinsic::Fence(Fence::Release)),
         "storeStoreFence" => return Some(Intrinsic::Fence(Fence::StoreStore)),

@@ -2,6 +2,7 @@
 
 mod account;
 pub mod background;
+pub mod blocks;
 mod cgroup;
 pub mod clock;
 pub mod cpu;

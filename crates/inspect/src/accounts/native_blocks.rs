@@ -1,22 +1,17 @@
 //! The blocks of `Unsafe.allocateMemory`, by the call that asked for them.
 //!
-//! Every large block is recorded. Small ones are sampled, so that most calls walk no stack and take no lock: about
-//! one for each [`INTERVAL`] bytes is recorded, and stands for that many.
+//! Only [samples](os::blocks) are recorded.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
 
-use os::KIB;
+use os::blocks::{self, SAMPLING_INTERVAL};
 use parking_lot::Mutex;
 use runtime::Cx;
 
 use crate::holders::is_library;
 use crate::text::printable;
 
-const INTERVAL: usize = 16 * KIB;
 /// How far down the stack the program's own code is looked for.
 const MOST_FRAMES: usize = 16;
 
@@ -29,50 +24,28 @@ struct Block {
 
 impl Block {
     fn is_sample(&self) -> bool {
-        self.size < INTERVAL
+        self.size < SAMPLING_INTERVAL
     }
 
     /// The bytes that it stands for.
     fn weight(&self) -> usize {
-        self.size.max(INTERVAL)
+        self.size.max(SAMPLING_INTERVAL)
     }
 }
 
 static BLOCKS: Mutex<BTreeMap<usize, Block>> = Mutex::new(BTreeMap::new());
-/// How many recorded blocks have each hash of an address.
-static FILTER: [AtomicU32; 1024] = [const { AtomicU32::new(0) }; _];
-
-thread_local! {
-    static RANDOM: Cell<u64> = const { Cell::new(0) };
-}
-
-fn scatter(number: u64) -> usize {
-    (number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
-}
-
-fn filter_entry(address: usize) -> &'static AtomicU32 {
-    &FILTER[scatter(address as u64) % FILTER.len()]
-}
-
-/// The calling thread has just been given a block.
-#[inline]
-pub fn allocated(cx: &Cx, address: usize, size: usize) {
-    RANDOM.set(RANDOM.get().wrapping_add(address as u64 | 1).rotate_left(23).wrapping_mul(5));
-    if scatter(RANDOM.get()) % INTERVAL < size {
-        record(cx, address, size);
-    }
-}
 
 /// A block is about to be freed.
 #[inline]
 pub fn freed(address: usize) {
-    if filter_entry(address).load(Relaxed) != 0 && BLOCKS.lock().remove(&address).is_some() {
-        filter_entry(address).fetch_sub(1, Relaxed);
+    if blocks::may_be_marked(address) && BLOCKS.lock().remove(&address).is_some() {
+        blocks::unmark(address);
     }
 }
 
+/// The calling thread has just been given a block that is a sample.
 #[cold]
-fn record(cx: &Cx, address: usize, size: usize) {
+pub fn record(cx: &Cx, address: usize, size: usize) {
     let (mut site, mut is_buffer, mut frames) = (None, false, 0);
     cx.walk_stack(|frame| {
         let holder = frame.method.holder;
@@ -89,7 +62,7 @@ fn record(cx: &Cx, address: usize, size: usize) {
     });
     let site = site.map_or_else(|| "native code".into(), |frame| frame.to_string().into());
     if BLOCKS.lock().insert(address, Block { size, site, is_buffer }).is_none() {
-        filter_entry(address).fetch_add(1, Relaxed);
+        blocks::mark(address);
     }
 }
 

@@ -2,12 +2,11 @@
 //!
 //! The Java side has checked sizes, and vouches for addresses.
 
-use std::ffi::c_void;
 use std::ptr;
 use std::time::Duration;
 
 use inspect::accounts::native_blocks;
-use os::{Account, Headroom, MIB};
+use os::{Account, blocks};
 use runtime::{Cx, Result, collection, throw, vm};
 
 use super::unsafe_access::Unrooted;
@@ -15,8 +14,6 @@ use crate::builtin::{Unused, natives};
 
 /// The pauses double from a millisecond, to half a second in all.
 const CLEANER_WAITS: u32 = 9;
-
-static HEADROOM: Headroom = Headroom::granting(MIB);
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -27,10 +24,6 @@ natives! {
         "copyMemory0(Ljava/lang/Object;JLjava/lang/Object;JJ)V" => copy,
         "copySwapMemory0(Ljava/lang/Object;JLjava/lang/Object;JJJ)V" => copy_swapping,
     }
-}
-
-fn block_at(address: i64) -> *mut c_void {
-    ptr::with_exposed_provenance_mut(address as usize)
 }
 
 /// Throws if `-XX:MaxUnsafeMemorySize` has no room for `growth`, even once dead buffers are freed.
@@ -53,34 +46,22 @@ fn reserve(cx: &mut Cx, growth: usize) -> Result<()> {
 
 /// Zero means that the system has no room; the old block then stays.
 fn reallocate(cx: &mut Cx, _: Unused, address: i64, size: i64) -> Result<i64> {
-    // SAFETY: the address is zero or that of a live block, and the size is not zero.
-    unsafe {
-        let old_size = libc::malloc_usable_size(block_at(address));
-        let growth = (size as usize).saturating_sub(old_size);
-        reserve(cx, growth)?;
-        if !HEADROOM.allows(Account::Direct.bytes(), growth) {
-            return Ok(0);
-        }
-        native_blocks::freed(address as usize);
-        let block = libc::realloc(block_at(address), size as usize);
-        if !block.is_null() {
-            Account::Direct.charge(libc::malloc_usable_size(block));
-            if old_size != 0 {
-                Account::Direct.credit(old_size);
-            }
-            native_blocks::allocated(cx, block.addr(), size as usize);
-        }
-        Ok(block.expose_provenance() as i64)
+    let (address, size) = (address as usize, size as usize);
+    // SAFETY: the address is zero or that of a live block.
+    reserve(cx, size.saturating_sub(unsafe { blocks::size(address) }))?;
+    native_blocks::freed(address);
+    // SAFETY: as above, and the size is not zero.
+    let (is_sampled, block) = (blocks::is_next_sampled(size), unsafe { blocks::reallocate(address, size) });
+    if is_sampled && block != 0 {
+        native_blocks::record(cx, block, size);
     }
+    Ok(block as i64)
 }
 
 fn free(_: &mut Cx, _: Unused, address: i64) {
     native_blocks::freed(address as usize);
     // SAFETY: the address is that of a live block.
-    unsafe {
-        Account::Direct.credit(libc::malloc_usable_size(block_at(address)));
-        libc::free(block_at(address));
-    }
+    unsafe { blocks::free(address as usize) };
 }
 
 fn set(cx: &mut Cx, _: Unused, base: Unrooted, offset: i64, size: i64, value: i8) -> Result<()> {

@@ -9,8 +9,9 @@ pub mod locks;
 
 use heap::ObjectRef;
 use optimizer::ir::{Kernel, Kind, Leaf};
+use os::blocks;
 use runtime::objects::Primitive;
-use runtime::{Cx, Raw, Thread};
+use runtime::{Cx, Raw, Thread, vm};
 
 pub use self::classes::is_subtype;
 
@@ -27,6 +28,8 @@ pub fn address(leaf: Leaf) -> usize {
         Leaf::NanoTime => nano_time as *const (),
         Leaf::CurrentTimeMillis => current_time_millis as *const (),
         Leaf::TryClone => try_clone as *const (),
+        Leaf::AllocateMemory => allocate_memory as *const (),
+        Leaf::FreeMemory => free_memory as *const (),
 
         Leaf::IsInstance => classes::is_instance as *const (),
         Leaf::IsAssignableFrom => classes::is_assignable_from as *const (),
@@ -91,6 +94,21 @@ extern "C" fn nano_time() -> i64 {
 
 extern "C" fn current_time_millis() -> i64 {
     os::clock::since_epoch().as_millis() as i64
+}
+
+extern "C" fn allocate_memory(size: usize) -> usize {
+    let is_plain = vm().flags.max_unsafe_memory_size == 0 && !blocks::is_next_sampled(size);
+    // SAFETY: there is no old block.
+    if is_plain { unsafe { blocks::reallocate(0, size) } } else { 0 }
+}
+
+unsafe extern "C" fn free_memory(address: usize) -> u32 {
+    let is_plain = !blocks::may_be_marked(address);
+    if is_plain {
+        // SAFETY: the Java caller vouches for the block.
+        unsafe { blocks::free(address) };
+    }
+    is_plain.into()
 }
 
 extern "C" fn try_clone(original: Raw<'_>) -> Option<Raw<'_>> {

@@ -373,11 +373,15 @@ pub enum Callee {
 pub enum Gate {
     /// `[method, receiver or mirror, arguments..]`: a JNI method.
     Jni {
-        /// Whether any argument is a `Float` or `Double`.
-        has_floats: bool,
+        /// How many arguments are a `Float` or `Double`.
+        floats: u8,
     },
     /// A foreign function, with the arguments that its [`crate::world::ForeignCall`] lists.
     Foreign,
+    /// `[continuation, has yielded, is a virtual thread]`: `Continuation.enterSpecial`, which leaves for another stack.
+    EnterContinuation,
+    /// `[] -> Int`: `Continuation.doYield`. The caller's frames may be at another address afterwards.
+    Yield,
 }
 
 /// What an instruction does. Its arguments are given in brackets.

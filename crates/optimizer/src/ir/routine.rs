@@ -62,6 +62,10 @@ pub enum Leaf {
     CopyMemory,
     /// `[object, Long offset, Long bytes, byte] -> Int`: `Unsafe.setMemory`, likewise.
     SetMemory,
+    /// `[Long bytes] -> Long`: `Unsafe.allocateMemory`, or 0 if the method itself has to be called.
+    AllocateMemory,
+    /// `[Long address] -> Int`: does `Unsafe.freeMemory` and gives 1, or gives 0 likewise.
+    FreeMemory,
     /// `[mirror, object] -> Int`: `Class.isInstance`. The object may be null.
     IsInstance,
     /// `[mirror, mirror] -> Int`: `Class.isAssignableFrom`.
@@ -138,6 +142,7 @@ impl Leaf {
                 LeafEffect::Reads
             }
             NanoTime | CurrentTimeMillis | TryClone => LeafEffect::Reads,
+            AllocateMemory | FreeMemory => LeafEffect::WritesArrays,
             ArrayCopy | CopyContents | CopyMemory | SetMemory | Inflate | Compress | Kernel(_) => {
                 LeafEffect::WritesArrays
             }

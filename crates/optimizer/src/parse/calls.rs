@@ -176,8 +176,9 @@ impl Parser<'_, '_> {
             let mut arranged = vec![self.e.constant(Constant::Method(method))];
             arranged.extend(info.is_static.then(|| self.mirror(info.holder)));
             arranged.extend(args);
-            let has_floats = info.parameters.iter().any(|parameter| parameter.kind.ty().is_float());
-            return self.emit_call(Callee::Native(Gate::Jni { has_floats }), &info, &arranged);
+            let floats =
+                info.parameters.iter().filter(|parameter| parameter.kind.ty().is_float()).count() as u8;
+            return self.emit_call(Callee::Native(Gate::Jni { floats }), &info, &arranged);
         }
         self.emit_call(Callee::Direct(method), &info, args)
     }

@@ -1,39 +1,31 @@
-//! A stack with its thread record, and the states that it goes through.
+//! A thread record with its frames, and the states that it goes through.
 
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
-use os::stack_pool::StackPool;
 use parking_lot::Mutex;
 
+use super::moving::Bare;
+use super::stacks::{self, Stack};
 use super::{packing, settling};
 use crate::monitors::MAX_OWNER;
 use crate::registry::Registry;
-use crate::threads::stack;
-use crate::{Cx, Raw, Thread, vm};
+use crate::{Cx, Raw, Thread};
 
 static FIBERS: Registry<Fiber> = Registry::new();
-static STACKS: StackPool = StackPool::new();
 static FREE: Mutex<Vec<&'static Fiber>> = Mutex::new(Vec::new());
 
 /// The [id](Thread::id) of the first fiber. Linux has no more system threads than there are ids below it.
 const FIRST_ID: u32 = (1 << 22) + 1;
-/// Stacks start at this many different pages of their address range, or all would share one set of the TLB,
-/// and their page table entries one set of each cache.
-const COLOURS: usize = 64;
-const COLOUR_STEP: usize = 4 << 10;
 
-/// The frames of this many stacks are taken to stay in the cache. Of others, this many bytes are prefetched.
-const CACHED_STACKS: u32 = 64;
+/// The frames of this many fibers are taken to stay in the cache. Of others, this many bytes are prefetched.
+const CACHED_FIBERS: u32 = 64;
 const PREFETCHED: usize = 1536;
 const CACHE_LINE: usize = 64;
 
 /// What a fiber is used for, and where its frames and references are.
 pub(super) enum State {
-    /// Unused, and without memory.
-    Released,
     /// Unused.
     Free,
     /// Its frames are roots. It is mounted, [parked](Fiber::is_parked), or a carrier's spare.
@@ -42,7 +34,7 @@ pub(super) enum State {
     Settled { packed: Option<Box<[u8]>>, holds_monitors: bool },
 }
 
-/// What a continuation runs on. It is recycled with its stack, and never freed.
+/// What a continuation runs on. It is recycled, and never freed.
 #[repr(align(64))] // Neighbours run on different carriers.
 pub(crate) struct Fiber {
     pub thread: Thread,
@@ -52,8 +44,12 @@ pub(crate) struct Fiber {
     is_parked: AtomicBool,
     /// How many collections it has been parked for.
     pub(super) age: AtomicU8,
-    pub(super) stack: Range<usize>,
-    /// Where it is suspended.
+    /// How many cache lines from `stack_pointer` up are worth prefetching.
+    lines_in_use: AtomicU8,
+    /// It has none while it is unused, or its frames have been [moved](super::moving), or it runs on its parent's.
+    pub(super) stack: Cell<Option<Stack>>,
+    pub(super) bare: Bare,
+    /// Where the frames of a suspended fiber start.
     pub(super) stack_pointer: Cell<usize>,
     /// Where the stack that mounted it is suspended.
     pub(super) parent_stack_pointer: Cell<usize>,
@@ -61,12 +57,16 @@ pub(crate) struct Fiber {
     pub(super) chunk: AtomicU32,
     /// Whether it is on the list that minor collections look at.
     pub(super) is_watched: AtomicBool,
+    /// Whether it is on the packer's list.
+    pub(super) is_listed: Cell<bool>,
     /// Whether it has been used since the packer last looked.
     pub(super) is_warm: AtomicBool,
 }
 
 // SAFETY: the cells are used by the thread that has mounted the fiber, or else under the lock.
 unsafe impl Sync for Fiber {}
+// SAFETY: as above.
+unsafe impl Send for Fiber {}
 
 /// Why there is no fiber to be had.
 #[derive(Debug, thiserror::Error)]
@@ -78,17 +78,25 @@ pub(super) enum Refusal {
 }
 
 impl Fiber {
-    /// An unused fiber, claimed for mounting.
-    pub(super) fn acquire(cx: &Cx) -> Result<&'static Self, Refusal> {
-        if let Some(spare) = cx.platform().mount.spare.take() {
-            return Ok(spare);
-        }
-        let recycled = FREE.lock().pop();
+    /// An unused fiber, claimed for mounting, and its stack.
+    #[inline]
+    pub(super) fn acquire(cx: &Cx) -> Result<(&'static Self, Stack), Refusal> {
+        let stack = stacks::take(cx)?;
+        let fiber = cx.platform().mount.spare.take().map_or_else(Self::activate_one, Ok);
+        let fiber = fiber.inspect_err(|_| stacks::put_back(cx, stack))?;
+        fiber.adopt(stack);
+        Ok((fiber, stack))
+    }
+
+    fn activate_one() -> Result<&'static Self, Refusal> {
+        let mut free = FREE.lock();
+        let recycled = free.pop();
+        // Threads tend to start in crowds.
+        free.last().inspect(|next| next.prefetch_record());
+        drop(free);
         let fiber = recycled.map_or_else(Self::create, Ok)?;
         let state = &mut *fiber.state.lock();
-        if let State::Released = std::mem::replace(state, State::Active) {
-            packing::note_resident(fiber);
-        }
+        *state = State::Active;
         settling::watch(fiber);
         Ok(fiber)
     }
@@ -99,22 +107,28 @@ impl Fiber {
         let _account = os::Account::Stacks.enter();
         let count_one = |created| (created <= MAX_OWNER - FIRST_ID).then_some(created + 1);
         CREATED.fetch_update(Relaxed, Relaxed, count_one).map_err(|_| Refusal::TooMany)?;
-        let stack = STACKS.take(stack::fiber_size(vm().flags.thread_stack_size));
-        let stack = stack.inspect_err(|_| _ = CREATED.fetch_sub(1, Relaxed))?;
         let (_, fiber) = FIBERS.acquire(|index| Self {
             thread: Thread::new(FIRST_ID + index),
-            state: Mutex::new(State::Released),
+            state: Mutex::new(State::Free),
             is_parked: AtomicBool::new(false),
             age: AtomicU8::new(0),
-            stack,
+            lines_in_use: AtomicU8::new(0),
+            stack: Cell::new(None),
+            bare: Bare::default(),
             stack_pointer: Cell::new(0),
             parent_stack_pointer: Cell::new(0),
             chunk: AtomicU32::new(0),
             is_watched: AtomicBool::new(false),
+            is_listed: Cell::new(false),
             is_warm: AtomicBool::new(false),
         });
-        fiber.thread.adopt_stack(fiber.stack.clone());
         Ok(fiber)
+    }
+
+    #[inline]
+    pub(super) fn adopt(&self, stack: Stack) {
+        self.stack.set(Some(stack));
+        self.thread.adopt_stack(stack.usable());
     }
 
     /// Takes a suspended fiber, for mounting.
@@ -131,12 +145,19 @@ impl Fiber {
     /// Among many threads the frames are not in the cache, and returning through them would miss one at a time.
     #[inline]
     fn prefetch_frames(&self) {
-        if self.index() >= CACHED_STACKS {
-            let record = std::ptr::from_ref(self).addr();
-            (record..record + size_of::<Self>()).step_by(CACHE_LINE).for_each(os::prefetch);
-            let bottom = self.stack_pointer.get();
-            (bottom..self.top().min(bottom + PREFETCHED)).step_by(CACHE_LINE).for_each(os::prefetch);
+        if self.index() >= CACHED_FIBERS {
+            self.prefetch_record();
+            (self.stack_pointer.get()..)
+                .step_by(CACHE_LINE)
+                .take(self.lines_in_use.load(Relaxed).into())
+                .for_each(os::prefetch);
         }
+    }
+
+    #[inline]
+    fn prefetch_record(&self) {
+        let record = std::ptr::from_ref(self).addr();
+        (record..record + size_of::<Self>()).step_by(CACHE_LINE).for_each(os::prefetch);
     }
 
     /// Brings a settled fiber back to being parked.
@@ -144,7 +165,6 @@ impl Fiber {
         if let State::Settled { packed, .. } = state {
             if let Some(frames) = packed.take() {
                 self.unpack(&frames);
-                packing::note_resident(self);
             }
             self.unsettle(cx);
             *state = State::Active;
@@ -163,7 +183,10 @@ impl Fiber {
     }
 
     #[inline]
-    fn park(&self) {
+    fn park(&'static self) {
+        if self.stack.get().is_some() {
+            packing::list(self);
+        }
         self.age.store(0, Relaxed);
         self.is_warm.store(true, Relaxed);
         self.is_parked.store(true, Release);
@@ -173,8 +196,16 @@ impl Fiber {
     #[inline]
     pub(super) fn put_down(&'static self, cx: &Cx) {
         if !self.thread.top_frame.get().is_null() {
+            self.vacate_stack(cx);
+            self.bare_link().inspect(|link| self.stack_pointer.set(link.addr()));
+            let size = self
+                .stack
+                .get()
+                .map_or_else(|| self.moved_size(), |stack| stacks::top(stack) - self.stack_pointer.get());
+            self.lines_in_use.store(size.min(PREFETCHED).div_ceil(CACHE_LINE) as u8, Relaxed);
             return self.park();
         }
+        self.stack.take().inspect(|&stack| stacks::put_back(cx, stack));
         self.chunk.store(0, Relaxed);
         self.is_warm.store(true, Relaxed);
         // Native code may have left it the owner of a monitor, which its next user must not inherit.
@@ -187,6 +218,7 @@ impl Fiber {
     }
 
     pub(super) fn recycle(&'static self) {
+        self.trim_buffer();
         FREE.lock().push(self);
     }
 
@@ -207,11 +239,6 @@ impl Fiber {
 
     pub(super) fn index(&self) -> u32 {
         self.thread.own_id - FIRST_ID
-    }
-
-    /// Where its first frame ends.
-    pub(super) fn top(&self) -> usize {
-        self.stack.end - self.index() as usize % COLOURS * COLOUR_STEP
     }
 
     #[inline]

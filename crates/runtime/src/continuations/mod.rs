@@ -1,13 +1,16 @@
 //! Continuations, on which the class library builds virtual threads.
 //!
-//! A continuation runs on a [`Fiber`]: a stack of its own, with a [`Thread`] record of its own. Rust frames lie
-//! between the Java ones and point into the stack, so a stack never moves; and every frame points to its record,
-//! so that stays too, whichever system thread carries it. Mounting a fiber [hands over](mount) what belongs
-//! to the carrier, such as the TLAB, and switches the stack pointer.
+//! A continuation runs on a [`Fiber`], which has a [`Thread`] record of its own: every frame may point to its
+//! record, so that stays, whichever system thread carries it. Mounting a fiber [hands over](mount) what belongs
+//! to the carrier, such as the TLAB, and switches to one of the [`stacks`].
+//!
+//! Once the program is warm, a fiber that yields has only compiled frames. Those are [moved](moving) to a buffer, and
+//! the stack goes to the next fiber. Any other keeps its stack, since Rust frames point into it. Running on the
+//! carrier's own stack, as HotSpot does, would need all frames to be movable.
 //!
 //! The longer a fiber stays parked, the less it costs:
 //!
-//! | State | From | Its references | Its frames |
+//! | State | From | Its references | Frames that could not be moved |
 //! | --- | --- | --- | --- |
 //! | Parked | The yield | Roots of every collection | On the stack |
 //! | [Settled](settling) | Its second collection | In an array under its `Continuation` | On the stack |
@@ -15,25 +18,26 @@
 //!
 //! Only frames of Java methods, and the VM's glue between them, may change carrier. All other Rust and C code
 //! calls Java [pinned](Cx::pinned), and so is free to use thread-locals and system locks.
-//!
-//! Copying frames to and from the carrier's stack, as HotSpot does, would spare each new stack its page fault,
-//! but needs frames that can be relocated.
 
 mod fiber;
 pub(crate) mod mount;
+mod moving;
 mod packing;
 mod pinning;
 pub(crate) mod settling;
+mod stacks;
 pub mod virtual_thread;
 
 use std::sync::Once;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 pub(crate) use fiber::Fiber;
 use os::cpu::context;
-pub use pinning::{Pinned, pinned_within};
+use os::cpu::reserve::stack_pointer;
+pub use pinning::{Pinned, pin_code, pinned_within};
 
 use crate::frames::Frame;
+use crate::metaspace::INTERPRETER_ENTRY;
 use crate::{
     Cx, Handle, KnownClass, KnownField, KnownMethod, Method, Object, Raw, Result, Thread, args, calls,
     logging, vm,
@@ -59,41 +63,61 @@ static STACK_POINTER: KnownField<i32> = KnownField::new(CHUNK, "sp");
 struct Start {
     fiber: &'static Fiber,
     method: Method,
+    continuation: u32,
 }
 
-/// Runs a continuation from its beginning, until it yields or ends.
-pub fn start(cx: &mut Cx, continuation: Handle, is_virtual_thread: bool) -> Result<()> {
+/// Runs a continuation from its beginning or from where it has yielded, until it yields or ends.
+#[inline]
+pub fn enter(cx: &mut Cx, continuation: Handle, has_yielded: bool, is_virtual_thread: bool) -> Result<()> {
+    if has_yielded { resume(cx, continuation) } else { start(cx, continuation, is_virtual_thread) }
+}
+
+fn start(cx: &mut Cx, continuation: Handle, is_virtual_thread: bool) -> Result<()> {
     let method = ENTER.get(cx)?;
-    let fiber = match Fiber::acquire(cx) {
-        Ok(fiber) => fiber,
+    let (fiber, top) = match Fiber::acquire(cx) {
+        Ok((fiber, stack)) => (fiber, stacks::top(stack)),
         Err(refusal) => {
             // The scheduler would drop an exception, and the thread with it.
-            static WARNED: Once = Once::new();
-            WARNED.call_once(|| logging::warn(format_args!("virtual threads run pinned: {refusal}")));
+            warn_of_pinning(&refusal);
             return cx.call_exact(method, args![continuation, false]).map(drop);
         }
     };
+    let (entry, continuation) = (method.entry.load(Acquire), cx.get(continuation));
+    let (suspended, thread) = (fiber.parent_stack_pointer.as_ptr(), (&raw const fiber.thread).cast());
+    let (start, address) =
+        (Start { fiber, method, continuation: continuation.bits() }, continuation.object().address());
     fiber.thread.mount.is_virtual_thread.set(is_virtual_thread);
-    fiber.thread.handles.push(cx.get(continuation));
-    let start = Start { fiber, method };
-    // SAFETY: the stack is empty, and `run` reads its argument before this frame goes on.
+    fiber.bare.is_possible.set(entry != INTERPRETER_ENTRY);
+    // SAFETY: the stack is empty, no safepoint passes before the method has its arguments, and `run` reads its own
+    // before this frame goes on.
     cx.carry(fiber, || unsafe {
-        context::start(fiber.parent_stack_pointer.as_ptr(), fiber.top(), run, (&raw const start).cast());
+        if entry == INTERPRETER_ENTRY {
+            context::start(suspended, top, run, (&raw const start).cast());
+        } else {
+            context::start_compiled(
+                suspended,
+                top,
+                entry as usize,
+                thread,
+                method.address().into(),
+                address as u64,
+            );
+        }
     })
+}
+
+#[cold]
+fn warn_of_pinning(cause: &dyn std::fmt::Display) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| logging::warn(format_args!("virtual threads run pinned: {cause}")));
 }
 
 unsafe extern "C" fn run(start: *const ()) -> usize {
     // SAFETY: `start` passes this, and has mounted the fiber. The arguments are fresh.
     unsafe {
-        let Start { fiber, method } = start.cast::<Start>().read();
-        let cx = Cx::of(&fiber.thread);
-        let arguments = [Raw::bits_of(cx.handles.get(0)).into(), 0];
-        cx.handles.truncate(0);
+        let Start { fiber, method, continuation } = start.cast::<Start>().read();
         // An exception stays pending, and goes to the parent.
-        let _ = calls::invoke(cx, method, arguments.as_ptr());
-        if cx.mount.is_dying.take() {
-            vm().coroner.uncaught_handled(cx);
-        }
+        let _ = calls::invoke(Cx::of(&fiber.thread), method, [continuation.into(), 0].as_ptr());
         fiber.parent_stack_pointer.get()
     }
 }
@@ -111,34 +135,66 @@ pub fn note_catch(cx: &Cx, method: Method) {
     }
 }
 
-/// Runs a continuation from where it yielded, until it yields again or ends.
-pub fn resume(cx: &mut Cx, continuation: Handle) -> Result<()> {
+#[inline]
+fn resume(cx: &mut Cx, continuation: Handle) -> Result<()> {
     let continuation = cx.get(continuation);
     let chunk = continuation.get_ref(&TAIL).expect("the continuation has yielded");
-    // The chunk is wanted only after the switch, so that its cache miss overlaps the stack's.
-    os::prefetch(chunk.object().address());
     let fiber = Fiber::at(continuation.get(&FIBER));
+    chunk.set(&STACK_POINTER, 0);
     fiber.claim(cx);
-    // SAFETY: the fiber is suspended, and was not pinned.
+    if fiber.stack.get().is_none() {
+        let Ok(stack) = stacks::take(cx).inspect_err(|error| warn_of_pinning(error)) else {
+            return resume_pinned(cx, fiber);
+        };
+        fiber.adopt(stack);
+        // SAFETY: the fiber is claimed, and the stack is unused.
+        unsafe { fiber.occupy(stacks::top(stack)) };
+    }
+    // SAFETY: the fiber is claimed, and its frames are on its stack.
+    cx.carry(fiber, || unsafe { fiber.go_on() })
+}
+
+/// Runs a fiber whose frames have been moved to its end, on the unused part of the present stack.
+#[cold]
+#[inline(never)]
+fn resume_pinned(cx: &mut Cx, fiber: &'static Fiber) -> Result<()> {
+    /// More than the calls from here to the switch take.
+    const GAP: usize = 4 << 10;
+    let upcalls = &fiber.thread.mount.upcalls;
+    fiber.thread.share_stack_of(cx);
+    upcalls.set(1);
+    // SAFETY: the fiber is claimed, and this stack has headroom, which it does not use while it is suspended.
     cx.carry(fiber, || unsafe {
-        context::switch(fiber.parent_stack_pointer.as_ptr(), fiber.stack_pointer.get());
+        fiber.occupy((stack_pointer() - GAP) & !15);
+        fiber.go_on();
+        upcalls.set(0);
     })
 }
 
 /// Suspends the innermost continuation until it is resumed, unless it is pinned.
+///
+/// If compiled code is the caller and has left no record but that of its own frames, this may not return. That code
+/// then goes on as if its call had given zero, so the frames between must have nothing to drop.
+#[inline]
 pub fn yield_innermost(cx: &mut Cx) -> Result<Option<Pinned>> {
-    match cx.unpinned_fiber() {
-        Ok(fiber) => fiber.make_chunk(cx).map(|()| fiber.suspend(cx)).map(|()| None),
-        Err(reason) => Ok(Some(reason)),
-    }
+    let fiber = match cx.unpinned_fiber() {
+        Ok(fiber) => fiber,
+        Err(reason) => return Ok(Some(reason)),
+    };
+    fiber.make_chunk(cx)?;
+    fiber.strip(cx);
+    fiber.suspend(cx);
+    Ok(None)
 }
 
 impl Fiber {
     /// Ties the running fiber to its `Continuation`, before its first yield. Most never yield.
+    #[inline]
     fn make_chunk(&self, cx: &mut Cx) -> Result<()> {
-        if self.chunk(cx).is_some() {
-            return Ok(());
-        }
+        if self.chunk(cx).is_some() { Ok(()) } else { self.make_first_chunk(cx) }
+    }
+
+    fn make_first_chunk(&self, cx: &mut Cx) -> Result<()> {
         let class = CHUNK_CLASS.get(cx)?;
         cx.scope(|cx| {
             let chunk = cx.new_object(class)?;
@@ -153,12 +209,30 @@ impl Fiber {
     }
 
     /// Goes back to the stack that mounted this one. The fiber is running, has its chunk, and is not pinned.
+    #[inline]
     pub(crate) fn suspend(&self, cx: &mut Cx) {
-        let set_filled = |cx: &Cx, words| self.chunk(cx).expect("it has a chunk").set(&STACK_POINTER, words);
-        set_filled(cx, 1);
+        self.chunk(cx).expect("it has a chunk").set(&STACK_POINTER, 1);
         // SAFETY: the parent is suspended in `carry`, and what is on this stack may change carrier.
         unsafe { context::switch(self.stack_pointer.as_ptr(), self.parent_stack_pointer.get()) };
-        set_filled(cx, 0);
+    }
+
+    /// Switches to a suspended fiber.
+    ///
+    /// # Safety
+    /// It has just been mounted, and its frames are on a stack.
+    #[inline(always)]
+    unsafe fn go_on(&self) {
+        let suspended = self.parent_stack_pointer.as_ptr();
+        // SAFETY: the caller's contract, and that of `yield_innermost`.
+        unsafe {
+            match self.bare_link() {
+                Some(link) => {
+                    self.thread.top_frame.set(std::ptr::null_mut());
+                    context::return_to_compiled(suspended, link, (&raw const self.thread).cast());
+                }
+                None => context::switch(suspended, self.stack_pointer.get()),
+            }
+        }
     }
 
     /// The fiber of a continuation that has yielded, and has not ended.

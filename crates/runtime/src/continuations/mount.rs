@@ -8,8 +8,9 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Acquire;
 
+use super::stacks::Stack;
 use super::{Fiber, virtual_thread};
-use crate::{Cx, Result, Thread, Thrown, monitors};
+use crate::{Cx, Result, Thread, Thrown, monitors, vm};
 
 /// How a thread record stands to the others on its system thread.
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub(crate) struct Mount {
     pub(crate) running: AtomicPtr<Thread>,
     /// Of a platform thread: a fiber that has ended on it, and is kept active for the next.
     pub(super) spare: Cell<Option<&'static Fiber>>,
+    /// Of a platform thread: the stack that was last left empty on it.
+    pub(super) spare_stack: Cell<Option<Stack>>,
     /// Of a mounted fiber: the platform thread.
     carrier: Cell<Option<&'static Thread>>,
     /// Of a mounted fiber: the record that mounted it.
@@ -96,7 +99,14 @@ impl Cx {
         // SAFETY: this context waits until `switch` returns, and the fiber's is then done with.
         unsafe {
             hand_over(carrier, parent, child);
-            switch();
+            match fiber.stack.get() {
+                Some(stack) => stack.guarded(switch),
+                None => switch(),
+            }
+            if child.mount.is_dying.get() && child.top_frame.get().is_null() {
+                child.mount.is_dying.set(false);
+                vm().coroner.uncaught_handled(Self::of(child));
+            }
             child.mount.carrier.set(None);
             child.mount.parent.set(None);
             child.java_thread.set(0);

@@ -98,6 +98,12 @@ impl Thread {
     }
 }
 
+/// What `Continuation`'s native methods give for a reason, or for none.
+#[inline]
+pub fn pin_code(pinned: Option<Pinned>) -> i32 {
+    pinned.map_or(0, |reason| reason as i32)
+}
+
 impl Mount {
     /// Readies a fiber for another continuation. Says whether the last has left monitors locked.
     pub(super) fn forget_pins(&self) -> bool {

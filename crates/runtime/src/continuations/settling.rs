@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::fiber::State;
-use super::{CHUNK, Fiber};
+use super::{CHUNK, Fiber, stacks};
 use crate::frames::{FrameKind, FrameRecord};
 use crate::objects::update_atomic;
 use crate::threads::Stopped;
@@ -71,7 +71,7 @@ impl Fiber {
         Some(array.object().size())
     }
 
-    /// Gives a settled fiber, whose frames are on its stack, its references back.
+    /// Gives a settled fiber, which is not packed, its references back.
     #[cold]
     pub(super) fn unsettle(&self, cx: &Cx) {
         let chunk = self.chunk(cx).expect("the continuation is alive");
@@ -90,10 +90,10 @@ impl Fiber {
         self.for_compiled_frames(|compiler, record| compiler.take_back(record));
         self.thread.top_frame.set(std::ptr::null_mut());
         self.thread.clear_roots();
-        if packed.is_some() {
-            // SAFETY: the frames are done with.
-            unsafe { os::stack_pool::release(&mut [self.stack.clone()]) };
-            *state = State::Released;
+        match self.stack.take() {
+            Some(stack) if packed.is_some() => stacks::retire(vec![stack]),
+            Some(stack) => stacks::put_back_shared(stack),
+            None => {}
         }
         // What it has locked stays locked, so no other thread may get its id.
         if !holds_monitors {

@@ -31,6 +31,21 @@ impl RootStack {
         })
     }
 
+    /// Makes room for `count` more references, and lets `work` add them with no further check.
+    ///
+    /// # Safety
+    /// `work` adds no more than that, and does not use the stack otherwise.
+    #[inline(always)]
+    pub unsafe fn push_several(&self, count: usize, work: impl FnOnce(&mut Pusher)) {
+        self.with(|roots| {
+            roots.reserve(count);
+            let mut pusher = Pusher { start: roots.as_mut_ptr(), height: roots.len() };
+            work(&mut pusher);
+            // SAFETY: the pusher has filled that many.
+            unsafe { roots.set_len(pusher.height) };
+        });
+    }
+
     /// The reference at `index`, if there is one.
     #[inline]
     pub fn get(&self, index: usize) -> Option<Raw<'_>> {
@@ -56,6 +71,25 @@ impl RootStack {
 
     pub(crate) fn visit(&self, visit: &mut RootVisitor<'_>) {
         self.with(|roots| roots.iter_mut().for_each(visit));
+    }
+}
+
+/// See [`RootStack::push_several`].
+pub struct Pusher {
+    start: *mut u32,
+    height: usize,
+}
+
+impl Pusher {
+    /// A handle for the object.
+    #[inline(always)]
+    pub fn root(&mut self, reference: Raw<'_>) -> Handle {
+        // SAFETY: there is room, by the contract of `push_several`, and the height is then not zero.
+        unsafe {
+            self.start.add(self.height).write(reference.bits());
+            self.height += 1;
+            Handle(NonZeroU32::new_unchecked(self.height as u32))
+        }
     }
 }
 

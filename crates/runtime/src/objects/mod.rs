@@ -19,7 +19,7 @@ pub use allocation::MAX_ARRAY_LENGTH;
 pub use arrays::array_copy;
 pub use globals::{Global, Weak};
 pub(crate) use globals::{visit_strong_globals, visit_weak_globals};
-pub use handles::{Handle, RootStack};
+pub use handles::{Handle, Pusher, RootStack};
 pub use known::{KnownClass, KnownField, KnownMethod, Object};
 pub use raw::{Primitive, Raw};
 

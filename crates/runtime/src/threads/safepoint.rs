@@ -70,7 +70,11 @@ impl Thread {
     fn wait_until_still(&self, has_fenced: &mut bool) -> bool {
         loop {
             match self.is_safe.load(SeqCst) {
-                0 => _ = futex::wait(&self.is_safe, 0, UNFENCED_WAIT),
+                0 => {
+                    // A fiber that changes stack may have undone this.
+                    self.stack_limit.store(usize::MAX, Relaxed);
+                    futex::wait(&self.is_safe, 0, UNFENCED_WAIT);
+                }
                 SAFE_UNFENCED if !std::mem::replace(has_fenced, true) => membarrier::fence_all_threads(),
                 word => return word != IDLE,
             }
@@ -226,8 +230,11 @@ impl Cx {
         });
         let (asked, interrupted_any) = self.stop_others(&threads);
         let result = work(self, &Stopped { threads: &threads, interrupted_any });
-        for thread in asked {
+        // A thread that goes on may give any of the fibers another stack.
+        for thread in &asked {
             thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
+        }
+        for thread in asked {
             thread.status.fetch_and(!REQUESTED, AcqRel);
             futex::wake_all(&thread.status);
         }

@@ -30,8 +30,17 @@ pub(crate) fn fiber_size(size: usize) -> usize {
 }
 
 impl Thread {
+    #[inline]
     pub(crate) fn adopt_stack(&self, bounds: Range<usize>) {
-        let limit = bounds.start + HEADROOM.min(bounds.len() * 3 / 4);
+        self.set_stack_limit(bounds.start + HEADROOM.min(bounds.len() * 3 / 4));
+    }
+
+    pub(crate) fn share_stack_of(&self, other: &Self) {
+        self.set_stack_limit(other.true_stack_limit.load(Relaxed));
+    }
+
+    #[inline]
+    fn set_stack_limit(&self, limit: usize) {
         self.true_stack_limit.store(limit, Relaxed);
         self.stack_limit.store(limit, Relaxed);
     }

@@ -1,7 +1,9 @@
 //! `Unsafe`, and other reads of what Java code cannot name.
 
 use crate::emit::Stamp;
-use crate::ir::{Access, Atomic, Binary, Cond, Kind, Leaf, MethodId, Op, Order, Place, Type, Value};
+use crate::ir::{
+    Access, Atomic, Binary, Cond, Constant, Kind, Leaf, MethodId, Op, Order, Place, Type, Value,
+};
 use crate::parse::paths::{Exit, Exits};
 use crate::parse::{Flow, Parser};
 
@@ -26,7 +28,15 @@ impl Parser<'_, '_> {
         self.e.truth_value(succeeded)
     }
 
-    /// If the leaf fails, the method fails in the same way, and throws.
+    pub(super) fn allocate_memory(&mut self, method: MethodId, args: &[Value]) -> Flow<Exits> {
+        let (address, zero) =
+            (self.leaf(Leaf::AllocateMemory, Type::Long, &args[1..]), self.e.constant(Constant::Long(0)));
+        let is_done = self.e.compare(Cond::Ne, address, zero);
+        let slow = self.fast_path_if(is_done);
+        self.with_slow_path(address, slow, method, args)
+    }
+
+    /// If the leaf fails, the method is called: it does the work, or fails in the same way and throws.
     pub(super) fn bulk_access(&mut self, leaf: Leaf, method: MethodId, args: &[Value]) -> Flow<Exits> {
         let is_done = self.leaf(leaf, Type::Int, &args[1..]);
         let is_done = self.e.is_true(is_done);

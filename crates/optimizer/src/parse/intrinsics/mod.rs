@@ -76,6 +76,10 @@ impl Parser<'_, '_> {
             I::SetThreadState(state) => self.set_thread_state(state, args[args.len() - 1]),
             I::Pin => self.count_critical_sections(1)?,
             I::Unpin => self.count_critical_sections(-1)?,
+            I::Gate(gate) => {
+                let info = self.e.world.method(method);
+                return self.emit_call(Callee::Native(gate), &info, args).map(Some);
+            }
             I::Nothing => Value::NONE,
 
             I::UnsafeGet(kind, order) => self.unsafe_get(kind, order, &args[1..]),
@@ -88,6 +92,8 @@ impl Parser<'_, '_> {
             I::Fence(fence) => self.e.emit(Op::Fence(fence), Type::Void, &[]),
             I::CopyMemory => return self.bulk_access(Leaf::CopyMemory, method, args).map(Some),
             I::SetMemory => return self.bulk_access(Leaf::SetMemory, method, args).map(Some),
+            I::AllocateMemory => return self.allocate_memory(method, args).map(Some),
+            I::FreeMemory => return self.bulk_access(Leaf::FreeMemory, method, args).map(Some),
 
             I::InvokeBasic => return self.invoke_basic(method, args),
             I::LinkTo(invocation) => return self.link_to(invocation, method, args),
