@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use runtime::journal::ClassFiles;
-use runtime::{names, vm};
+use runtime::loading::Fingerprint;
+use runtime::{names, store, vm};
 use rustc_hash::FxHashMap;
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
 trait Source: Read + Seek {}
 impl<T: Read + Seek> Source for T {}
@@ -31,12 +32,26 @@ pub struct Finder {
     fallbacks: Vec<PathBuf>,
     by_url: FxHashMap<String, Place>,
     by_path: FxHashMap<PathBuf, Place>,
+    deflated: Deflated,
 }
+
+/// For each class file that was found deflated, by its fingerprint, the key of those bytes.
+type Deflated = FxHashMap<Fingerprint, Fingerprint>;
 
 impl Finder {
     /// `fallbacks` are searched for a class that is not where its source says.
     pub fn new(fallbacks: Vec<PathBuf>) -> Self {
-        Self { fallbacks, by_url: FxHashMap::default(), by_path: FxHashMap::default() }
+        Self {
+            fallbacks,
+            by_url: FxHashMap::default(),
+            by_path: FxHashMap::default(),
+            deflated: Deflated::default(),
+        }
+    }
+
+    /// The key under which an inflater looks for a class file that was found, if it was deflated.
+    pub fn deflated_key(&self, class_file: &[u8]) -> Option<Fingerprint> {
+        self.deflated.get(&Fingerprint::of(class_file)).copied()
     }
 }
 
@@ -53,11 +68,19 @@ impl ClassFiles for Finder {
         }
         let file = format!("{}.class", names::text(name));
         let in_source = |url: &str| {
-            self.by_url.entry(url.into()).or_insert_with(|| Place::at_url(url)).find(&file, is_wanted)
+            self.by_url.entry(url.into()).or_insert_with(|| Place::at_url(url)).find(
+                &file,
+                is_wanted,
+                &mut self.deflated,
+            )
         };
         source.and_then(in_source).or_else(|| {
             self.fallbacks.iter().find_map(|path| {
-                self.by_path.entry(path.clone()).or_insert_with(|| Place::at(path)).find(&file, is_wanted)
+                self.by_path.entry(path.clone()).or_insert_with(|| Place::at(path)).find(
+                    &file,
+                    is_wanted,
+                    &mut self.deflated,
+                )
             })
         })
     }
@@ -104,14 +127,22 @@ impl Place {
         inner.map_or(self, |bytes| Self::jar(Box::new(Cursor::new(bytes))))
     }
 
-    fn find(&mut self, file: &str, is_wanted: &dyn Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+    fn find(
+        &mut self,
+        file: &str,
+        is_wanted: &dyn Fn(&[u8]) -> bool,
+        deflated: &mut Deflated,
+    ) -> Option<Vec<u8>> {
         let wanted = |bytes: Vec<u8>| is_wanted(&bytes).then_some(bytes);
         let read_file = |path: &Path| path.is_file().then(|| fs::read(path).ok())?;
         match self {
             Self::Directory(directory) => wanted(read_file(&directory.join(file))?),
             Self::File(path) => wanted(path.ends_with(last_part(file)).then(|| read_file(path))??),
             Self::Jar(jar, entries) => entries.get(last_part(file))?.iter().find_map(|&index| {
-                jar.name_for_index(index)?.ends_with(file).then(|| wanted(read(jar, index)?))?
+                let bytes =
+                    jar.name_for_index(index)?.ends_with(file).then(|| wanted(read(jar, index)?))??;
+                deflated.extend(key_of_entry(jar, index).map(|key| (Fingerprint::of(&bytes), key)));
+                Some(bytes)
             }),
             Self::Nowhere => None,
         }
@@ -125,4 +156,11 @@ fn last_part(name: &str) -> &str {
 fn read(jar: &mut ZipArchive<Box<dyn Source>>, index: usize) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     jar.by_index(index).ok()?.read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+fn key_of_entry(jar: &mut ZipArchive<Box<dyn Source>>, index: usize) -> Option<Fingerprint> {
+    let mut entry =
+        jar.by_index_raw(index).ok().filter(|entry| entry.compression() == CompressionMethod::Deflated)?;
+    let mut bytes = Vec::new();
+    entry.read_to_end(&mut bytes).ok().map(|_| store::key_of_deflated(&bytes))
 }

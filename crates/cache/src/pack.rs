@@ -116,7 +116,11 @@ impl Pack {
     }
 
     fn slot(&self, key: Fingerprint) -> Option<Slot> {
-        self.index.binary_search_by_key(&key.bits(), |slot| slot.key).ok().map(|place| self.index[place])
+        // Keys are hashes, so each lies close to its share of the way.
+        let (key, slots) = (key.bits(), &self.index);
+        let (below, above) = slots.split_at(((u128::from(key) * slots.len() as u128) >> u64::BITS) as usize);
+        let before = below.iter().rev().take_while(|slot| slot.key >= key);
+        before.chain(above.iter().take_while(|slot| slot.key <= key)).find(|slot| slot.key == key).copied()
     }
 
     pub fn has(&self, key: Fingerprint) -> bool {

@@ -6,12 +6,12 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use jit::stored::build::{self, Output};
+use jit::stored::build;
 use options::{CommandLine, Stream};
 use os::MIB;
 use parking_lot::Mutex;
 use runtime::loading::Fingerprint;
-use runtime::store::{self, Occasion, Store};
+use runtime::store::{self, Occasion, Output, Store};
 use runtime::{Cx, Services, Start, Vm, exceptions};
 use rustc_hash::FxHashSet;
 
@@ -112,13 +112,21 @@ pub fn pack(journal: Journal, to: &Destination<'_>, pace: Pace, services: Servic
     let (earlier, entries) = old.map(|pack| (pack.summary.clone(), pack.entries())).unwrap_or_default();
     let command_line = Box::leak(Box::new(command_line(journal.preface.jdk.into())?));
     let cx = Vm::start(command_line, Services { compiler: None, ..services }, Start::default())?;
-    let classes = journal.classes.replay(cx, &mut Finder::new(journal.places));
+    let mut finder = Finder::new(journal.places);
+    let classes = journal.classes.replay(cx, &mut finder);
     let classes =
         classes.map_err(|_| cx.exception().map(exceptions::backtrace::describe).unwrap_or_default())?;
 
     let draft = Box::leak(Box::new(Draft { entries: Mutex::new(entries), pace }));
     store::install(draft);
-    let granted = build::grant(cx, &journal.wishes, &classes, draft);
+    for class in classes.classes() {
+        let file = class.body().class_file();
+        finder.deflated_key(file).inspect(|&key| draft.put(class.fingerprint, key, Some(file.to_vec())));
+    }
+    drop(finder);
+    let saved = journal.classes.store_savings(&classes, draft);
+    let mut granted = build::grant(cx, &journal.wishes, &classes, draft);
+    granted.done += saved;
     let mut entries = std::mem::take(&mut *draft.entries.lock());
     let present: FxHashSet<u64> = classes.classes().map(|class| class.fingerprint.bits()).collect();
     entries

@@ -133,7 +133,7 @@ impl Store for ProgramStore {
     fn record(&self, cx: &mut Cx, occasion: Occasion) {
         // Whoever holds the lock reaches no safepoint.
         let mut recorded = self.recorded.lock();
-        let (gain, price) = (jit::stored::gain(), self.price());
+        let (gain, price) = (jit::stored::gain() + runtime::journal::gain(), self.price());
         if occasion == Occasion::Exit {
             log!(Info, Cache, "Stored code: {}", jit::stored::statistics());
         }

@@ -74,6 +74,17 @@ impl Image {
         Ok(())
     }
 
+    /// A copy of part of [`as_bytes`](Self::as_bytes), made without touching the mapping; `None` for other bytes.
+    pub fn copy_of(&self, part: &[u8]) -> Option<Vec<u8>> {
+        let start = part
+            .as_ptr()
+            .addr()
+            .checked_sub(self.map.as_ptr().addr())
+            .filter(|&start| start < self.map.len())?;
+        let mut bytes = vec![0; part.len()];
+        self.file.read_exact_at(&mut bytes, start as u64).ok().map(|()| bytes)
+    }
+
     /// The module that has classes in `package`, which is written `java/lang` or `java.lang`.
     pub fn module_of(&self, package: &[u8]) -> Option<&str> {
         let index = self.index();

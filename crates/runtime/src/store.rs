@@ -1,5 +1,6 @@
 //! What earlier runs have left for this one, as the rest of the VM sees it. The `cache` crate provides it.
 
+use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use crate::Cx;
@@ -22,6 +23,15 @@ pub trait Store: Sync {
     fn record(&self, cx: &mut Cx, occasion: Occasion);
 }
 
+/// Where a builder puts entries. Its store gives them back at once.
+pub trait Output {
+    /// Sets an entry, which is about a class with this fingerprint, or removes it.
+    fn put(&self, class: Fingerprint, key: Fingerprint, bytes: Option<Vec<u8>>);
+
+    /// Hears that so many methods of so many are compiled, and may end the work.
+    fn progress(&self, done: usize, total: usize) -> ControlFlow<()>;
+}
+
 /// When a journal is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Occasion {
@@ -40,4 +50,9 @@ pub fn install(store: &'static dyn Store) {
 #[inline]
 pub fn get() -> Option<&'static dyn Store> {
     STORE.get().copied()
+}
+
+/// The key of the class file that some bytes in a jar inflate to.
+pub fn key_of_deflated(bytes: &[u8]) -> Fingerprint {
+    Fingerprint::of(bytes).and(b"inflated")
 }

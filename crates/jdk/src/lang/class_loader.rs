@@ -3,9 +3,11 @@
 use options::Directive;
 use runtime::loading::{self, Definition, Hidden, Loader};
 use runtime::logging::{Level, TagSet};
+use runtime::metaspace::ClassTraits;
 use runtime::{Class, Cx, Handle, KnownClass, KnownField, Object, Raw, Result, throw, vm};
 
 use crate::builtin::{natives, nothing};
+use crate::invoke::lambda_archive;
 
 const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
 
@@ -74,6 +76,9 @@ fn define_for_lookup(
     let source = is_source_logged().then(|| lookup.to_string());
     let request = Definition { loader, protection_domain, hidden, ..Definition::of(&bytes) };
     let class = define(cx, request, name, source)?;
+    if class.traits.contains(ClassTraits::SPUN) && class_data.is_none() {
+        lambda_archive::note_spun(cx, lookup, class);
+    }
     if initialize { class.initialize(cx) } else { class.link(cx) }.map(|()| class)
 }
 
@@ -108,7 +113,8 @@ fn define_from_buffer(
     let start = std::ptr::with_exposed_provenance::<u8>(cx.get(buffer).get(&BUFFER_ADDRESS) as usize);
     // SAFETY: `ClassLoader` passes a direct buffer with its position and remaining length, and the handle keeps
     // its memory. The copy is what gets checked, since another thread may write to the buffer.
-    let bytes = unsafe { std::slice::from_raw_parts(start.add(offset as usize), length as usize) }.to_vec();
+    let bytes = unsafe { std::slice::from_raw_parts(start.add(offset as usize), length as usize) };
+    let bytes = vm().boot_source.image.copy_of(bytes).unwrap_or_else(|| bytes.to_vec());
     let source = source_for_log(cx, source);
     define(cx, Definition { loader, protection_domain, ..Definition::of(&bytes) }, name, source)
 }

@@ -4,6 +4,8 @@ use runtime::{Cx, vm};
 
 use crate::builtin::{natives, nothing};
 
+const IS_USING_ARCHIVE: i32 = 1 << 4;
+
 natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled()Z" => |_: &mut Cx| vm().command_line.enable_preview,
@@ -23,11 +25,12 @@ natives! {
         "getMaxLaneCount(Ljava/lang/Class;)I" => |_: &mut Cx| -1,
         "getCPUFeatures()Ljava/lang/String;" => |cx: &mut Cx| cx.new_string(""),
     }
-    // No archive of HotSpot's is read or written.
+    // No archive of HotSpot's is read or written. Saying that one is in use only makes the JDK ask for lambdas' classes.
     "jdk/internal/misc/CDS" {
-        "isDumpingClassList0()Z" | "isDumpingArchive0()Z" | "isSharingEnabled0()Z" => no,
+        "isDumpingClassList0()Z" | "isDumpingArchive0()Z" => no,
+        "isSharingEnabled0()Z" => |_: &mut Cx| true,
         "needsClassInitBarrier0(Ljava/lang/Class;)Z" => no,
-        "getCDSConfigStatus()I" => |_: &mut Cx| 0,
+        "getCDSConfigStatus()I" => |_: &mut Cx| IS_USING_ARCHIVE,
         "getRandomSeedForDumping()J" => |_: &mut Cx| 0_i64,
         "initializeFromArchive(Ljava/lang/Class;)V" => nothing,
     }

@@ -1,4 +1,4 @@
-//! Natives of `jdk.internal`, reflection aside.
+//! Natives of `jdk.internal`, reflection aside, and `Inflater`.
 
 use crate::builtin::Builtin;
 
@@ -6,6 +6,7 @@ mod boot_loader;
 mod continuation;
 mod features;
 mod foreign_linker;
+mod inflater;
 pub(crate) mod instrumentation;
 mod perf;
 mod refused;
@@ -21,6 +22,7 @@ pub(crate) static CLASSES: &[&[Builtin]] = &[
     continuation::NATIVES,
     features::NATIVES,
     foreign_linker::NATIVES,
+    inflater::NATIVES,
     instrumentation::NATIVES,
     perf::NATIVES,
     refused::NATIVES,

@@ -16,10 +16,7 @@ natives! {
     "java/lang/invoke/LambdaProxyClassArchive" {
         "addToArchive(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
             Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
-            Ljava/lang/Class;)V"
-        | "findFromArchive(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
-            Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MemberName;Ljava/lang/invoke/MethodType;\
-            )Ljava/lang/Class;" => class_data_sharing,
+            Ljava/lang/Class;)V" => class_data_sharing,
     }
     "jdk/internal/foreign/abi/ProgrammableInvoker" {
         "registerNatives()V" => incubating_linker,

@@ -1,13 +1,13 @@
 //! Granting a journal's wishes, in a builder that has replayed its classes.
 
 use std::cmp::Reverse;
-use std::ops::ControlFlow;
 use std::time::Duration;
 
 use codegen::Backend;
 use optimizer::{Budget, Osr};
 use runtime::journal::Replayed;
-use runtime::loading::{Fingerprint, Moment};
+use runtime::loading::Moment;
+use runtime::store::Output;
 use runtime::{Cx, Method};
 use rustc_hash::FxHashSet;
 
@@ -20,15 +20,6 @@ use crate::{compiler, policy};
 
 /// After one setback code takes nothing for loaded, after two it trusts no constant, and after this many there is none.
 const MAX_SETBACKS: u8 = 4;
-
-/// Where entries go. The VM's store must give them back at once.
-pub trait Output {
-    /// Sets the entry, about a class with this fingerprint, or removes it.
-    fn put(&self, class: Fingerprint, key: Fingerprint, bytes: Option<Vec<u8>>);
-
-    /// Hears that so many wishes of so many are done, and may end the work.
-    fn progress(&self, done: usize, total: usize) -> ControlFlow<()>;
-}
 
 /// The gain of some wishes.
 #[derive(Default)]

@@ -9,15 +9,19 @@
 
 mod record;
 mod replay;
+mod savings;
 pub mod shapes;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::record::Numbers;
 pub use self::replay::{ClassFiles, Replayed};
+pub(crate) use self::savings::note_gain;
+pub use self::savings::{gain, note_lambda};
 use crate::loading::{Fingerprint, Loader, Moment};
 
 static IS_BEING_REPLAYED: AtomicBool = AtomicBool::new(false);
@@ -36,6 +40,8 @@ pub struct Classes {
     classes: Vec<ClassEntry>,
     loaders: Vec<LoaderEntry>,
     shapes: shapes::Shapes,
+    /// See [`note_lambda`].
+    lambdas: Vec<(Fingerprint, ClassNumber, Duration)>,
 }
 
 /// A place in [`Classes::classes`].
@@ -63,6 +69,7 @@ struct ClassEntry {
     superclass: Option<ClassNumber>,
     interfaces: Vec<ClassNumber>,
     nest_host: Option<ClassNumber>,
+    is_linked: bool,
     is_initialized: bool,
     initialization: [Moment; 2],
     subtypes: Subtypes,

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::savings::LAMBDAS;
 use super::shapes::Shapes;
 use super::{ClassEntry, ClassNumber, Classes, LoaderEntry, MethodNumber, Origin, Subtypes, TypeNumber};
 use crate::loading::{self, Loader};
-use crate::metaspace::{self, ClassTraits, MethodKind};
+use crate::metaspace::{self, ClassState, ClassTraits, MethodKind};
 use crate::modules::ModuleId;
 use crate::objects::mirrors;
 use crate::{Class, Cx, KnownField, Method, Object, Raw};
@@ -97,8 +98,13 @@ impl Classes {
             let known = known.filter_map(|(class, since)| Some((numbers.of_class(class)?, since))).collect();
             LoaderEntry { loader, is_permanent: loader.is_permanent(), known }
         });
+        let lambdas = LAMBDAS
+            .lock()
+            .iter()
+            .filter_map(|&(key, class, cost)| Some((key, numbers.of_class(class)?, cost)))
+            .collect();
         let shapes = Shapes::record(cx, &all, &numbers);
-        (Self { sources: sources.urls, classes, loaders: loaders.collect(), shapes }, numbers)
+        (Self { sources: sources.urls, classes, loaders: loaders.collect(), shapes, lambdas }, numbers)
     }
 }
 
@@ -116,6 +122,7 @@ fn entry_of(cx: &Cx, class: Class, numbers: &Numbers, sources: &mut Sources) -> 
         superclass: class.superclass.and_then(number),
         interfaces: class.interfaces.get().iter().copied().filter_map(number).collect(),
         nest_host: class.nest_host.load().and_then(number),
+        is_linked: class.state() != ClassState::Loaded,
         is_initialized: class.is_initialized(),
         initialization: class.initialization(),
         subtypes: match class.subtypes() {

@@ -31,6 +31,10 @@ impl Replayed {
         *self.0.get(number.0 as usize)?
     }
 
+    pub(super) fn slots(&self) -> impl Iterator<Item = Option<Class>> {
+        self.0.iter().copied()
+    }
+
     /// All that were found.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
         self.0.iter().flatten().copied()

@@ -2,13 +2,10 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use classfile::Body;
-use classfile::verify::{Hierarchy, VerifyError, verify};
-
-use super::agreement;
+use super::{agreement, verification};
 use crate::loading::Loader;
 use crate::metaspace::{ClassState, ClassTraits, Dispatch};
-use crate::{Class, Cx, Method, Result, Thrown, throw};
+use crate::{Class, Cx, Method, Result};
 
 impl Class {
     /// Links the class and its supertypes. Threads may do so at once: each reaches the same verdict.
@@ -19,12 +16,7 @@ impl Class {
         cx.check_stack()?;
         self.direct_supertypes().try_for_each(|supertype| supertype.link(cx))?;
         if self.needs_verifying() {
-            match verify(self, &mut Loading { cx, loader: self.loader }) {
-                Ok(()) => {}
-                Err(VerifyError::Rejected(message)) => return throw!(cx, VerifyError, "{message}"),
-                Err(VerifyError::Malformed(message)) => return throw!(cx, ClassFormatError, "{message}"),
-                Err(VerifyError::Load(thrown)) => return Err(thrown),
-            }
+            verification::verify_class(cx, self)?;
         }
         if self.loader != Loader::BOOT && !self.is_interface() {
             self.constrain_overrides(cx)?;
@@ -64,36 +56,5 @@ impl Class {
             .chain(implemented)
             .filter(|(above, below)| above != below)
             .try_for_each(|(above, below)| agreement::on_override(cx, self, above, below))
-    }
-}
-
-/// Answers the verifier's questions by loading classes.
-struct Loading<'a> {
-    cx: &'a mut Cx,
-    loader: Loader,
-}
-
-impl Hierarchy<'static> for Loading<'_> {
-    type Class = Class;
-    type Error = Thrown;
-
-    fn load(&mut self, name: &[u8]) -> Result<Class> {
-        self.loader.load(self.cx, name)
-    }
-
-    fn body(&self, class: Class) -> Body<'static> {
-        class.body()
-    }
-
-    fn name(&self, class: Class) -> &'static [u8] {
-        class.name.bytes()
-    }
-
-    fn superclass(&self, class: Class) -> Option<Class> {
-        class.superclass
-    }
-
-    fn same_package(&self, a: Class, b: Class) -> bool {
-        a.is_in_package_of(b)
     }
 }

@@ -6,6 +6,7 @@
 use classfile::{BasicType, FieldType, ReferenceKind, VmAnnotations};
 
 use super::{CallKind, handles, members};
+use crate::loading::Fingerprint;
 use crate::metaspace::{Dispatch, MethodKind, Symbol};
 use crate::{Class, Cx, Field, Handle, KnownClass, KnownField, Method, Object, Raw, Result, throw, vm};
 
@@ -179,8 +180,20 @@ fn resolve_method(
     Ok(target)
 }
 
+/// A hash of the member that a `MemberName` names, and of how it is used.
+pub fn fingerprint(name: Raw<'_>) -> Fingerprint {
+    let class = Class::of_mirror(name.get_ref(&CLASS).expect("the name is resolved"));
+    let texts = [&NAME, &TYPE].map(|field| name.get_ref(field).map(descriptor_of).unwrap_or_default());
+    texts.iter().fold(class.fingerprint.and(&name.get(&FLAGS).to_le_bytes()), |hash, text| hash.and(text))
+}
+
+/// The return type of a `MethodType`.
+pub fn return_type(ty: Raw<'_>) -> Class {
+    Class::of_mirror(ty.get_ref(&RETURN_TYPE).expect("a type is not null"))
+}
+
 /// The descriptor of a `Class`, a `MethodType`, or a `String` that already is one.
-fn descriptor_of(ty: Raw<'_>) -> Vec<u8> {
+pub fn descriptor_of(ty: Raw<'_>) -> Vec<u8> {
     let of_mirror =
         |mirror: Option<Raw<'_>>| Class::of_mirror(mirror.expect("a type is not null")).descriptor();
     if ty.class() == vm().classes().class {

@@ -16,6 +16,7 @@ mod pool;
 pub mod preparation;
 mod rules;
 mod select;
+pub(crate) mod verification;
 
 pub use call_sites::{linked_call_site, resolve_call_site};
 pub(crate) use library_links::LibraryLink;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use classfile::{FormatErrorKind, ParseOptions, Parsed};
 
+use super::Fingerprint;
 use super::build::{self, Blueprint};
 use super::loader::{self, Loader};
 use super::supertypes::{self, Direct};
@@ -14,6 +15,7 @@ use crate::metaspace::{ArenaId, ClassTraits, Symbol, limits};
 use crate::objects::mirrors;
 use crate::observation::{self, Event};
 use crate::statistics::classes::timed;
+use crate::store::{self, Store};
 use crate::{Class, Cx, Handle, Result, image, modules, names, throw, vm};
 
 /// A class file's major version, less the Java release that introduced it.
@@ -158,8 +160,25 @@ pub(super) fn parse_options(loader: Loader) -> ParseOptions {
     }
 }
 
+/// The key of the empty entry that says that a class file with this fingerprint is [well formed](is_well_formed).
+pub(crate) fn key_of_format(file: Fingerprint) -> Fingerprint {
+    file.and(b"well formed")
+}
+
+/// Whether a class file passes all format checks but that of its version.
+pub(crate) fn is_well_formed(file: &[u8]) -> bool {
+    classfile::parse(
+        file,
+        &ParseOptions { trusted: false, preview_enabled: true, ..parse_options(Loader::BOOT) },
+    )
+    .is_ok()
+}
+
 fn parse<'a>(cx: &mut Cx, definition: &Definition<'a>, loader: Loader) -> Result<Parsed<'a>> {
-    classfile::parse(definition.bytes, &parse_options(loader)).map_err(|error| {
+    let mut options = parse_options(loader);
+    let has_passed = |store: &dyn Store| store.has(key_of_format(Fingerprint::of(definition.bytes)));
+    options.trusted = options.trusted || store::get().is_some_and(has_passed);
+    classfile::parse(definition.bytes, &options).map_err(|error| {
         let error = if let Some(name) = definition.name { error.with_class_name(name) } else { error };
         let kind = match error.kind() {
             FormatErrorKind::Malformed => &kinds::ClassFormatError,

@@ -18,8 +18,8 @@ pub(crate) mod unloading;
 mod vtable;
 
 pub use boot::BootSource;
-pub(crate) use define::has_transformer;
 pub use define::{Definition, Hidden, Transformer, define, set_transformer};
+pub(crate) use define::{has_transformer, is_well_formed, key_of_format};
 pub use fingerprint::{ClassKey, Fingerprint};
 pub use genesis::CoreClasses;
 pub(crate) use genesis::genesis;
