@@ -15,8 +15,9 @@ public class Main {
 
     public static void main(String[] args) {
         for (String compressor : COMPRESSORS) {
-            Map<String, Object> settings =
-                    Map.of("bootstrap.servers", BROKER, "compression.type", compressor, "max.block.ms", 600_000);
+            // While the topic is being made, a second request in flight could overtake a refused one, which is then lost.
+            Map<String, Object> settings = Map.of("bootstrap.servers", BROKER, "compression.type", compressor,
+                    "max.block.ms", 600_000, "max.in.flight.requests.per.connection", 1);
             try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
                 for (int i = 0; i < EACH; i++) producer.send(new ProducerRecord<>("events", "k" + i, compressor + i));
             }
