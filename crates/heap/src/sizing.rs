@@ -2,7 +2,8 @@
 //!
 //! **Young** starts small, which suits the caches and small programs. It doubles while the share of time
 //! spent collecting is above the price of its memory, and halves when that share is far below. The price
-//! rises with young's size and falls with the data kept, so the footprint follows the live data.
+//! rises with young's size and falls with the data kept, so the footprint follows the live data. A larger
+//! young takes time to repay its fresh pages, so it also waits until pauses have cost that much: a short run stays small.
 //!
 //! **Old** commits as it fills. A full collection runs when it passes a threshold, which leaves enough
 //! headroom for the next full collection to cost a small share of time, within bounds set by the live data.
@@ -21,6 +22,8 @@ const FIRST_YOUNG: usize = 10 * MIB;
 const AMPLE_YOUNG: usize = 160 * MIB;
 /// The share of time that must be spent collecting to double a young as large as the rest of the process.
 const YOUNG_PRICE: f64 = 0.08;
+/// The seconds of pauses, for each MiB of young, that must come before it doubles.
+const PAUSES_TO_GROW: f64 = 0.0015;
 /// Roughly what a process takes besides its heap.
 const BASE_FOOTPRINT: usize = 32 * MIB;
 /// The share of time that full collections should take.
@@ -67,6 +70,8 @@ pub(crate) struct Sizing {
     /// Moving averages, in seconds, of a pause and of the time from one to the next.
     pause: f64,
     period: f64,
+    /// The seconds of pauses since young last grew.
+    paused: f64,
 }
 
 impl Sizing {
@@ -91,6 +96,7 @@ impl Sizing {
             full_threshold: least_old.max(LEAST_HEADROOM).max(config.expected_old_size),
             pause: 0.0,
             period: 0.0,
+            paused: 0.0,
         }
     }
 
@@ -130,8 +136,12 @@ impl Sizing {
         self.period = (self.period + (pause + mutator).as_secs_f64()) / 2.0;
         let capacity = self.young_capacity;
         let price = YOUNG_PRICE * capacity as f64 / (BASE_FOOTPRINT + kept) as f64;
+        self.paused += pause.as_secs_f64();
         let wanted = match self.pause / self.period {
-            share if share > price => 2 * capacity,
+            share if share > price && self.paused > PAUSES_TO_GROW * (capacity / MIB) as f64 => {
+                self.paused = 0.0;
+                2 * capacity
+            }
             // Halving doubles the share and halves the price. The rest is slack against oscillation.
             share if share < price / 16.0 => capacity / 2,
             _ => capacity,
@@ -168,7 +178,7 @@ mod tests {
     }
 
     fn young_after(sizing: &mut Sizing, pause_us: u64, kept_mib: usize) -> usize {
-        for _ in 0..30 {
+        for _ in 0..60 {
             // The program allocates 1 MiB in a millisecond.
             let mutator = Duration::from_millis((sizing.young_capacities().eden / MIB) as u64);
             sizing.adapt_young(Duration::from_micros(pause_us), mutator, kept_mib * MIB);
@@ -184,6 +194,13 @@ mod tests {
         assert_eq!(young_after(&mut sizing, 500_000, 8), 160);
         assert_eq!(young_after(&mut sizing, 500_000, 1000), 500);
         assert_eq!(young_after(&mut sizing, 1, 8), 10);
+    }
+
+    #[test]
+    fn a_few_costly_collections_do_not_make_young_grow() {
+        let mut sizing = sizing(4096);
+        (0..4).for_each(|_| sizing.adapt_young(Duration::from_millis(3), Duration::from_millis(9), MIB));
+        assert_eq!(sizing.young_capacities().total(), FIRST_YOUNG);
     }
 
     #[test]
