@@ -177,6 +177,7 @@ impl Registry {
         let entry = self.entry_points.entry(code.job.key()).or_default();
         entry.compilations += u32::from(matches!(code.origin, Origin::Compiled | Origin::Image));
         entry.is_very_hot = code.job.budget == Budget::Full && code.origin != Origin::Borrowed;
+        entry.warm_at.get_or_insert(Moment::now());
         entry.locks = code.job.osr.map_or(0, |osr| osr.locks);
         if code.job.osr.is_none() {
             code.job.method.entry.store(code.entry, Release);

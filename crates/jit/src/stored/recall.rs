@@ -9,7 +9,6 @@ use optimizer::Osr;
 use optimizer::ir::{Reason, Site};
 use os::KIB;
 use os::cpu::reserve::stack_pointer;
-use runtime::loading::Moment;
 use runtime::statistics::compilations::Outcome;
 use runtime::{Class, Cx, Method, log, store};
 
@@ -152,9 +151,7 @@ fn install(cx: &mut Cx, method: Method, osr: Option<Osr>, bytes: &[u8], origin: 
 }
 
 fn note_installation(registry: &mut Registry, job: &Job, met: usize, is_hampered: bool) {
-    let entry = registry.entry_point(job.key());
-    entry.warm_at.get_or_insert(Moment::now());
-    let recall = &mut entry.recall;
+    let recall = &mut registry.entry_point(job.key()).recall;
     let in_vain = recall.unmet_at.take().filter(|_| met <= recall.met);
     recall.repeats = if in_vain.is_some() { recall.repeats + 1 } else { 0 };
     (recall.met, recall.is_hampered) = (met, is_hampered);

@@ -49,6 +49,12 @@ impl Wish {
         let unreported = interpreter::counts(method).invocations % interpreter::CALLS_PER_REPORT;
         let heat =
             entry.heat.saturating_add(ticks + if bci.is_none() && code.is_none() { unreported } else { 0 });
+        // Whatever the counts say, the run has found it worth compiling.
+        let heat = if code.is_some_and(|code| code.origin == Origin::Compiled) {
+            heat.max(policy::CALLS_TO_COMPILE)
+        } else {
+            heat
+        };
         let is_full = entry.is_very_hot || heat >= HEAT_FOR_FULL;
         let is_wanted = match recall.state {
             State::Hit => {
