@@ -92,6 +92,26 @@ fn print_ir() {
     assert!(ir("").contains("Return"));
 }
 
+fn removed_allocations(options: &str) -> Vec<String> {
+    let output = PROGRAMS.stdout(&format!("-Xbatch -XX:+PrintEliminateAllocations {options} ShortLived"));
+    assert!(output.contains("sum=45000150000 kept=299990"), "{output}");
+    output.lines().filter(|line| line.starts_with("ShortLived::step [Full]")).map(Into::into).collect()
+}
+
+#[test]
+fn print_eliminate_allocations() {
+    let expected = [
+        "ShortLived$Cell from ShortLived::step at 0 is never allocated",
+        "ShortLived$Cell from ShortLived::step at 9 is allocated only where it escapes, in 1 place",
+    ];
+    assert_eq!(removed_allocations(""), expected.map(|line| format!("ShortLived::step [Full]: {line}")));
+}
+
+#[test]
+fn do_escape_analysis() {
+    assert_eq!(removed_allocations("-XX:-DoEscapeAnalysis"), [""; 0]);
+}
+
 #[test]
 fn use_intrinsics() {
     assert!(ir("").contains("= BitCount"));

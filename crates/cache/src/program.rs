@@ -186,6 +186,7 @@ fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
         ("-Xint", !flags.use_compiler),
         ("-Xcomp", !flags.use_interpreter),
         ("-XX:-UseIntrinsics", !flags.use_intrinsics),
+        ("-XX:-DoEscapeAnalysis", !flags.do_escape_analysis),
         ("-XX:+StressDeopt", flags.stress_deopt),
         ("-XX:CompileCommand", !line.compile_commands.is_empty()),
         ("-XX:-CompactStrings", !flags.compact_strings),

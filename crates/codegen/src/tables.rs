@@ -188,11 +188,7 @@ impl Tables {
 
     /// The classes of the objects that any site rebuilds.
     pub fn classes(&self) -> impl Iterator<Item = ir::ClassId> {
-        self.rebuilds.iter().map(|object| {
-            let (VirtualShape::Instance(class) | VirtualShape::Array(class, _) | VirtualShape::Box(class)) =
-                object.shape;
-            class
-        })
+        self.rebuilds.iter().map(|object| object.shape.class())
     }
 
     /// What a [`Location::Constant`] stands for. It is never an object.

@@ -115,6 +115,7 @@ pub fn generate(
     let start = Instant::now();
     let (optimized, symbols) = world::optimize(cx, job)?;
     log::graph(&job, &optimized.graph, &symbols);
+    log::removed_allocations(&job, &optimized.removed, &symbols);
     let optimized_at = Instant::now();
     let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
     if vm().flags.stress_code_serialization {

@@ -129,10 +129,12 @@ fn capture(cx: &Cx, frame: CompiledFrame<'_>) -> (Vec<Activation>, Vec<Blueprint
     let mut activations: Vec<_> = activations.collect();
     activations.reverse();
     let blueprints = rebuilds.iter().map(|object| {
-        let (VirtualShape::Instance(class) | VirtualShape::Array(class, _) | VirtualShape::Box(class)) =
-            object.shape;
         let fields = tables.fields(object).iter().map(|(offset, kind, value)| (*offset, *kind, read(value)));
-        Blueprint { mirror: pin(code.class(class)), shape: object.shape, fields: fields.collect() }
+        Blueprint {
+            mirror: pin(code.class(object.shape.class())),
+            shape: object.shape,
+            fields: fields.collect(),
+        }
     });
     (activations, blueprints.collect())
 }

@@ -1,4 +1,4 @@
-//! `-XX:+PrintCompilation` and `-XX:+PrintIR`, and the map from which `perf` names compiled code.
+//! What the compiler prints when asked, and the map from which `perf` names compiled code.
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -6,6 +6,7 @@ use std::io::Write;
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use optimizer::RemovedAllocation;
 use optimizer::ir::Graph;
 use runtime::vm;
 
@@ -50,6 +51,26 @@ pub fn graph(job: &Job, graph: &Graph, symbols: &Symbols) {
         let classes = symbols.classes.iter().enumerate().map(|(id, class)| format!("class{id} = {class}\n"));
         let legend: String = methods.chain(classes).collect();
         let _ = writeln!(std::io::stdout(), "IR of {job}\n{legend}{graph}");
+    }
+}
+
+pub fn removed_allocations(job: &Job, removed: &[RemovedAllocation], symbols: &Symbols) {
+    if !vm().flags.print_eliminate_allocations {
+        return;
+    }
+    for &RemovedAllocation { method, bci, class, escapes } in removed {
+        let (method, class) = (symbols.methods[method.index()], symbols.classes[class.index()]);
+        let fate = match escapes {
+            0 => "never allocated".into(),
+            1 => "allocated only where it escapes, in 1 place".into(),
+            _ => format!("allocated only where it escapes, in {escapes} places"),
+        };
+        let _ = writeln!(
+            std::io::stdout(),
+            "{job}: {class} from {}::{} at {bci} is {fate}",
+            method.holder,
+            method.name
+        );
     }
 }
 

@@ -8,7 +8,7 @@
 //! | Analyse bytecode | `flow` | Basic blocks, loops and the liveness of locals, once for each method |
 //! | Parse | `parse` | Interprets the bytecode abstractly, inlining and speculating as the profile suggests |
 //! | Emit | `emit` | Folds, numbers and forwards each instruction as it is made, so most never exist |
-//! | Improve | `passes` | Scalar replacement, loop optimisation, dead code and card marks |
+//! | Improve | `passes` | Escape analysis, loop optimisation, dead code and card marks |
 //!
 //! Most programs run for seconds, so compile time counts as much as code quality. Nearly all the
 //! work is done in the one pass that parses, and later passes run only where they have something to do.
@@ -23,6 +23,7 @@ pub mod world;
 
 use emit::Emitter;
 use ir::{Graph, MethodId};
+pub use passes::RemovedAllocation;
 use world::Recorder;
 pub use world::{Fact, World};
 
@@ -53,6 +54,8 @@ pub struct Request {
     pub osr: Option<Osr>,
     /// How much to spend.
     pub budget: Budget,
+    /// Whether to remove allocations.
+    pub escape_analysis: bool,
     /// Whether to check the graph after each stage, and panic if it is malformed.
     pub verify: bool,
 }
@@ -65,6 +68,8 @@ pub struct Optimized {
     /// Everything that the world said. The code is right for as long as those facts hold that
     /// [`Fact::is_assumption`] picks out; the others cannot change within a process, or are hints.
     pub facts: Vec<Fact>,
+    /// What escape analysis has done.
+    pub removed: Vec<RemovedAllocation>,
 }
 
 /// Why a method is left to the interpreter.
@@ -91,8 +96,8 @@ pub fn compile(world: &mut dyn World, request: &Request) -> Result<Optimized, Ba
         let mut emitter = Emitter::new(Recorder::new(world), request.method);
         match parse::parse(&mut emitter, request, &refused) {
             Ok(()) => {
-                passes::run(&mut emitter, request);
-                return Ok(emitter.finish());
+                let removed = passes::run(&mut emitter, request);
+                return Ok(Optimized { graph: emitter.graph, facts: emitter.world.facts, removed });
             }
             Err((method, bailout)) if method == request.method => return Err(bailout),
             Err((inlined, _)) => refused.push(inlined),

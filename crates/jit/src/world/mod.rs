@@ -133,7 +133,8 @@ impl RuntimeWorld<'_> {
         work: impl FnOnce(&mut RuntimeWorld<'_>, &Request) -> T,
     ) -> (T, Symbols) {
         let (mut ids, Job { method, osr, budget }) = (Ids::default(), job);
-        let request = Request { method: ids.method(cx, method), osr, budget, verify: vm().flags.verify_ir };
+        let (escape_analysis, verify) = (vm().flags.do_escape_analysis, vm().flags.verify_ir);
+        let request = Request { method: ids.method(cx, method), osr, budget, escape_analysis, verify };
         // SAFETY: the world uses the context only in `in_vm`.
         unsafe { cx.leave_vm() };
         let mut world = RuntimeWorld { cx, ids, profiles: Profiles::default() };

@@ -27,7 +27,6 @@ use self::dominators::DominatorPath;
 use self::knowledge::Knowledge;
 pub(crate) use self::memory::{Effects, Memory};
 pub(crate) use self::stamp::Stamp;
-use crate::Optimized;
 use crate::ir::{Binary, Block, Cond, Constant, Convert, Graph, Kind, MethodId, Op, StateId, Type, Value};
 use crate::world::{Layout, Recorder};
 
@@ -73,10 +72,6 @@ impl<'w> Emitter<'w> {
             knowledge: Knowledge::default(),
             numbering: FxHashMap::default(),
         }
-    }
-
-    pub fn finish(self) -> Optimized {
-        Optimized { graph: self.graph, facts: self.world.facts }
     }
 
     /// Forgets all that depends on position, to go over the graph again from its entry.

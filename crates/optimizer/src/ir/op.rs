@@ -449,7 +449,7 @@ pub enum Op {
     /// `[array class, length]`: a zeroed array. Throws if the length is negative or too large.
     NewArray(Kind),
     /// `[class, primitive, cache, index]`: the element of the cache at the index, if it has one, and else a new
-    /// wrapper with the primitive in this field. May throw. It is expanded once scalar replacement is over.
+    /// wrapper with the primitive in this field. May throw. It is expanded once escape analysis is over.
     Box(Access),
     /// `[object]`. It may block but does not throw. Its state already lists the lock as held.
     MonitorEnter,
@@ -471,6 +471,12 @@ pub enum Op {
         /// What to blame if it is not.
         site: Site,
     },
+    /// Does nothing, and is gone once escape analysis is over. Until the next instruction that is not
+    /// [repeatable](Op::is_repeatable), that pass may use its state for an allocation.
+    Restart {
+        /// If not, it has no state, and only ends the previous one.
+        is_allowed: bool,
+    },
     /// First in a loop header: checks for a safepoint request.
     Poll,
     /// In quick code, on entry and in loops: counts towards a full compilation.
@@ -490,7 +496,7 @@ impl Op {
 
     /// Whether the instruction needs a frame state.
     pub fn has_state(self) -> bool {
-        self.is_safepoint() || matches!(self, Op::Guard { .. })
+        self.is_safepoint() || matches!(self, Op::Guard { .. } | Op::Restart { is_allowed: true })
     }
 
     /// Whether the result depends on nothing but the arguments, and nothing else happens.
@@ -514,6 +520,12 @@ impl Op {
             Op::Leaf(leaf) => leaf.effect() != LeafEffect::WritesArrays,
             _ => self.is_pure(),
         }
+    }
+
+    /// Whether it would do no harm if the interpreter, resuming at an earlier state, did the same again.
+    pub fn is_repeatable(self) -> bool {
+        self.is_removable()
+            || matches!(self, Op::Guard { .. } | Op::Load(_) | Op::Fence(_) | Op::KeepAlive | Op::Poll)
     }
 
     /// Whether the value belongs to no block.

@@ -75,7 +75,7 @@ pub struct VirtualObject {
 }
 
 /// The class and size of a virtual object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum VirtualShape {
     /// An instance of this class.
     Instance(ClassId),
@@ -83,6 +83,14 @@ pub enum VirtualShape {
     Array(ClassId, u32),
     /// What `valueOf` of this wrapper class gives, which may be a shared instance.
     Box(ClassId),
+}
+
+impl VirtualShape {
+    /// The object's class.
+    pub fn class(self) -> ClassId {
+        let (VirtualShape::Instance(class) | VirtualShape::Array(class, _) | VirtualShape::Box(class)) = self;
+        class
+    }
 }
 
 /// A field or element of a virtual object.

@@ -34,8 +34,11 @@ impl Parser<'_, '_> {
         let state = self.state(resume);
         if !matches!(op, Op::New { .. } | Op::NewArray(_) | Op::Box(_)) {
             self.checkpoint = None;
-        } else if self.checkpoint.is_none() {
-            self.set_checkpoint(state);
+        } else {
+            self.offers_restarts = self.moves_allocations;
+            if self.checkpoint.is_none() {
+                self.set_checkpoint(state);
+            }
         }
         self.e.emit_as(None, op, ty, args, Some(state))
     }

@@ -23,6 +23,7 @@ mod inlining;
 mod intrinsics;
 mod objects;
 mod paths;
+mod restarts;
 mod scope;
 
 use std::rc::Rc;
@@ -31,6 +32,7 @@ use classfile::bytecode::{self, Instruction, InvokeKind};
 use rustc_hash::FxHashMap;
 
 use self::paths::Checkpoint;
+use self::restarts::Restart;
 use self::scope::Scope;
 use crate::emit::Emitter;
 use crate::flow::FlowGraph;
@@ -69,6 +71,10 @@ struct Parser<'a, 'w> {
     /// The methods into which it is inlined, outermost first.
     callers: Vec<Scope>,
     checkpoint: Option<Checkpoint>,
+    /// Whether allocations may be moved, and whether there has been one to move.
+    moves_allocations: bool,
+    offers_restarts: bool,
+    restart: Option<Restart>,
     flow_graphs: FxHashMap<MethodId, Rc<FlowGraph>>,
     /// The constant arrays with `@Stable` elements, and for how many dimensions.
     stable_arrays: FxHashMap<Value, u8>,
@@ -92,6 +98,9 @@ pub(crate) fn parse(
         scope,
         callers: Vec::new(),
         checkpoint: None,
+        moves_allocations: request.escape_analysis && request.budget == Budget::Full,
+        offers_restarts: false,
+        restart: None,
         flow_graphs: FxHashMap::default(),
         stable_arrays: FxHashMap::default(),
     };
@@ -203,6 +212,7 @@ impl Parser<'_, '_> {
         while self.scope.next_bci < end {
             let (instruction, next) = bytecode::decode(code, self.scope.next_bci);
             self.scope.start_instruction(next);
+            self.offer_restart();
             self.execute(instruction)?;
         }
         self.goto(end)

@@ -1,4 +1,4 @@
-//! Turns each [`Op::Box`] that scalar replacement has left into what `valueOf` does.
+//! Turns each [`Op::Box`] that escape analysis has left into what `valueOf` does.
 
 use crate::emit::Emitter;
 use crate::ir::{

@@ -4,23 +4,24 @@ mod blocks;
 mod boxes;
 mod card_marks;
 mod dead_code;
+mod escape;
 mod forwarding;
 mod hoisting;
 mod induction;
 mod loops;
-mod scalar_replacement;
 mod simplify;
 mod unrolling;
 
+pub use self::escape::RemovedAllocation;
 use crate::emit::Emitter;
 use crate::ir::verify;
 use crate::{Budget, Request};
 
-/// Each round of scalar replacement can free the objects that those of the last one held.
-const MAX_REPLACEMENT_ROUNDS: usize = 4;
+/// Simplifying after escape analysis can fold away the paths on which more objects escape.
+const MAX_ESCAPE_ROUNDS: usize = 3;
 
-/// Runs the passes in order.
-pub(crate) fn run(e: &mut Emitter, request: &Request) {
+/// Runs the passes in order, and tells which allocations they removed.
+pub(crate) fn run(e: &mut Emitter, request: &Request) -> Vec<RemovedAllocation> {
     let check = |e: &Emitter, stage: &str| {
         if request.verify
             && let Err(fault) = verify(&e.graph)
@@ -37,12 +38,14 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) {
     };
     e.graph.sort_blocks();
     tidy(e, "parsing");
-    for _ in 0..MAX_REPLACEMENT_ROUNDS {
-        if !scalar_replacement::run(e) {
+    let mut removed = Vec::new();
+    for _ in 0..MAX_ESCAPE_ROUNDS {
+        if !request.escape_analysis || !escape::run(e, &mut removed) {
             break;
         }
-        tidy(e, "scalar replacement");
+        tidy(e, "escape analysis");
     }
+    escape::remove_restarts(&mut e.graph);
     boxes::expand(e);
     check(e, "expanding boxes");
     if hoisting::run(e) {
@@ -56,4 +59,5 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) {
     }
     card_marks::elide(&mut e.graph);
     check(e, "the last pass");
+    removed
 }

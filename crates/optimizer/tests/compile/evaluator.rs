@@ -77,7 +77,7 @@ impl Machine<'_> {
             Op::Guard { expect, .. } if (a != 0) != expect => {
                 return Err(self.deoptimize(inst.state.unwrap()));
             }
-            Op::Guard { .. } | Op::Poll => 0,
+            Op::Guard { .. } | Op::Fence(_) | Op::Poll => 0,
             Op::Runtime(Routine::ThrowNullPointer) => return Err(Outcome::NullPointer),
             Op::Runtime(Routine::ThrowIndexOutOfBounds) => return Err(Outcome::OutOfBounds),
             Op::Runtime(Routine::ThrowDivisionByZero) => return Err(Outcome::DivisionByZero),

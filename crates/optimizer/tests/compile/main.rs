@@ -1,6 +1,7 @@
 //! The optimiser on a mock world: what each pass leaves in the graph, and that random programs keep their meaning.
 
 mod assembler;
+mod escape;
 mod evaluator;
 mod interpreter;
 mod mock;

@@ -98,7 +98,7 @@ impl MockWorld {
     pub fn try_compile(&mut self, osr: Option<Osr>) -> Result<Optimized, Bailout> {
         tenure_optimizer::compile(
             self,
-            &Request { method: MethodId(0), osr, budget: Budget::Full, verify: true },
+            &Request { method: MethodId(0), osr, budget: Budget::Full, escape_analysis: true, verify: true },
         )
     }
 

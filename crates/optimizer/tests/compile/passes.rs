@@ -133,7 +133,7 @@ fn objects_that_escape_only_on_an_untaken_path_are_described_there() {
     let state = &graph[graph[Graph::ENTRY].insts.iter().find_map(|&value| graph[value].state).unwrap()];
     let [first, second] = &state.objects[..] else { panic!("{graph}") };
     assert_eq!((state.locks(), first.fields[0].value), (&[first.value][..], second.value));
-    assert_eq!(second.fields[0].value, first.value);
+    assert!(second.fields.iter().any(|field| field.value == first.value));
 }
 
 #[test]

@@ -113,7 +113,8 @@ impl Generator {
             5 if self.has_wild_jumps && self.labels > 0 => {
                 format!("iinc 7 -1 iload 7 ifle out {} l{}", self.condition(), self.rng.u32(1..=self.labels))
             }
-            6 if self.rng.bool() => "sipush 4 newarray 10 astore 6".to_owned(),
+            6 => format!("sipush 4 newarray 10 astore {}", self.pick("5 6 6")),
+            9 if self.rng.bool() => format!("{} astore {}", self.array(), self.pick("5 6")),
             7 | 8 => format!("{} {} {} iastore", self.array(), self.index(), self.expression(1)),
             _ => format!("{} istore {}", self.expression(2), self.rng.u32(0..3)),
         }

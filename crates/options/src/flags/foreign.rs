@@ -174,7 +174,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         Kind::Switch,
         "AlwaysTenure CITime ClassUnloading CrashOnOutOfMemoryError DTraceAllocProbes DTraceMethodProbes
         DTraceMonitorProbes DumpReplayDataOnError DumpSharedSpaces DynamicDumpSharedSpaces
-        DoEscapeAnalysis EliminateAllocations ExtendedDTraceProbes
+        EliminateAllocations ExtendedDTraceProbes
         HeapDumpAfterFullGC HeapDumpBeforeFullGC JavaMonitorsInStackTrace
         LogCompilation LogVMOutput NeverTenure PerfDataSaveToFile PrintAssembly
         PrintCodeCache PrintCodeCacheOnCompilation

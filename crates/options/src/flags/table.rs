@@ -71,6 +71,10 @@ flags! {
     StringTableSize as string_table_size: usize = 1024, in 128..=16 * MIB;
     /// Print the string table's size and capacity at exit.
     PrintStringTableStatistics as print_string_table_statistics: bool = false;
+    /// Let compiled code allocate an object only where it escapes.
+    DoEscapeAnalysis as do_escape_analysis: bool = true;
+    /// Print each allocation that escape analysis removes.
+    PrintEliminateAllocations as print_eliminate_allocations: bool = false;
     /// Most bytes of machine code; more than the default changes nothing.
     ReservedCodeCacheSize as reserved_code_cache_size: usize = 128 * MIB, in 262_144..=2048 * MIB;
     /// Most bytes from Unsafe.allocateMemory, direct buffers included; 0 sets no limit.
