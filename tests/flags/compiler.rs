@@ -87,6 +87,32 @@ fn reserved_code_cache_size() {
     assert_eq!(figure("-XX:ReservedCodeCacheSize=3m Sizes", "code.max"), 3 * MIB);
 }
 
+/// The bytes of the hot method's first machine code.
+fn code_size(options: &str) -> u32 {
+    let log = PROGRAMS.stdout(&format!("-Xbatch -XX:+PrintCompilation {options} NullReceiver"));
+    assert!(log.contains("sum=299700 caught=300\n"), "{options}: {log}");
+    let line =
+        log.lines().find_map(|line| line.split_once("NullReceiver::read")?.1.split_once(" bytes of code"));
+    line.and_then(|(head, _)| head.rsplit(' ').next()?.parse().ok()).expect("it is compiled")
+}
+
+fn has_direct_back_end() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+#[test]
+fn implicit_null_checks() {
+    assert_eq!(code_size("") < code_size("-XX:-ImplicitNullChecks"), has_direct_back_end());
+}
+
+#[test]
+fn use_cranelift() {
+    assert_eq!(code_size("") < code_size("-XX:+UseCranelift"), has_direct_back_end());
+}
+
 #[test]
 fn print_ir() {
     assert!(ir("").contains("Return"));

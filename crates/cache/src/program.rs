@@ -187,6 +187,8 @@ fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
         ("-Xcomp", !flags.use_interpreter),
         ("-XX:-UseIntrinsics", !flags.use_intrinsics),
         ("-XX:-DoEscapeAnalysis", !flags.do_escape_analysis),
+        ("-XX:-ImplicitNullChecks", !flags.implicit_null_checks),
+        ("-XX:+UseCranelift", flags.use_cranelift),
         ("-XX:+StressDeopt", flags.stress_deopt),
         ("-XX:CompileCommand", !line.compile_commands.is_empty()),
         ("-XX:-CompactStrings", !flags.compact_strings),

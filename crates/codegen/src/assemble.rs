@@ -23,11 +23,6 @@ use crate::cpu::{Assembler, Fixup, PADDING};
 use crate::lower::{EXIT, Lowered};
 use crate::{Cpu, Error, Layout, MachineCode, SiteKind, Symbol};
 
-/// The stack check looks at the stack pointer alone, so a frame must fit in the room below the limit.
-const MAX_FRAME_SIZE: u32 = 16 << 10;
-/// Well within the reach of Arm's conditional branches, so that Cranelift never adds veneers to them.
-const MAX_CODE_SIZE: usize = 512 << 10;
-
 pub fn assemble(
     code: &CompiledCode,
     lowered: Lowered,
@@ -37,9 +32,7 @@ pub fn assemble(
     let Lowered { mut tables, objects, symbols, homes, preamble } = lowered;
     let buffer = &code.buffer;
     let frame = buffer.frame_layout().expect("a function has a frame");
-    if frame.frame_to_fp_offset > MAX_FRAME_SIZE || buffer.data().len() > MAX_CODE_SIZE {
-        return Err(Error::TooLarge);
-    }
+    MachineCode::check_size(frame.frame_to_fp_offset, buffer.data().len())?;
     tables.frame_size = frame.frame_to_fp_offset;
     tables.homes_offset = frame.frame_to_fp_offset - frame.stackslots[homes].offset;
 
@@ -84,16 +77,8 @@ pub fn assemble(
             assembler.jump(after);
         }
     }
-    debug_assert!(tables.return_offsets.is_sorted());
     tables.sites = sites;
-
-    // Neither jump is reached. They keep the pad apart from the last exit, and its own return address inside the code.
-    assembler.jump(body);
-    let pad = assembler.offset();
-    assembler.call(Symbol::Runtime);
-    tables.deoptimization_pad = pad..assembler.offset();
-    assembler.jump(body);
-    Ok(MachineCode { bytes: assembler.bytes, relocations: assembler.relocations, entry, objects, tables })
+    Ok(assembler.finish(entry, objects, tables))
 }
 
 /// The parts of Cranelift's code that belong to sites.

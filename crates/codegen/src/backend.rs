@@ -1,4 +1,4 @@
-//! The entry point: Cranelift's settings, and the steps of a compilation.
+//! The entry point: the choice of a back end, and Cranelift's settings.
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
@@ -6,7 +6,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use optimizer::ir::Graph;
 
-use crate::{Cpu, MachineCode, assemble, lower};
+use crate::{Cpu, MachineCode, assemble, lower, x64};
 
 /// Where the runtime keeps what compiled code reads. Offsets are in bytes.
 #[derive(Clone, Debug)]
@@ -58,13 +58,17 @@ pub struct Layout {
     pub thread_exception: u32,
 }
 
-/// Ways to find bugs.
+/// How to compile.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Run Cranelift's verifier.
     pub verify: bool,
     /// Make guards fail, harmlessly, whenever [`crate::Symbol::StressCounter`] runs out.
     pub stress_guards: bool,
+    /// Let an access check for null by faulting, if the back end can. The runtime must then handle the fault.
+    pub null_checks_fault: bool,
+    /// Use Cranelift even where there is a better back end.
+    pub uses_cranelift: bool,
 }
 
 /// Why a graph was not compiled.
@@ -81,18 +85,42 @@ pub enum Error {
     Cranelift(#[from] CodegenError),
 }
 
-/// Compiles graphs one after another, reusing its memory.
+/// Compiles graphs one after another.
 pub struct Backend {
     cpu: Cpu,
-    isa: OwnedTargetIsa,
     layout: Layout,
     options: Options,
-    context: Context,
+    cranelift: Option<Box<Cranelift>>,
 }
 
 impl Backend {
     /// A back end for `cpu`. If that is this machine's, the code uses all of this machine's features.
     pub fn new(cpu: Cpu, layout: Layout, options: Options) -> Result<Backend, Error> {
+        let is_direct = cpu == Cpu::X86_64 && x64::suits_host() && !options.uses_cranelift;
+        let cranelift = if is_direct { None } else { Some(Box::new(Cranelift::new(cpu, options)?)) };
+        Ok(Backend { cpu, layout, options, cranelift })
+    }
+
+    /// Compiles a graph.
+    pub fn compile(&mut self, graph: &Graph) -> Result<MachineCode, Error> {
+        let Some(Cranelift { isa, context }) = self.cranelift.as_deref_mut() else {
+            return x64::compile(graph, &self.layout, self.options);
+        };
+        context.clear();
+        let lowered = lower::lower(graph, &mut context.func, self.cpu, &self.layout, self.options)?;
+        let compiled = context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
+        assemble::assemble(compiled, lowered, self.cpu, &self.layout)
+    }
+}
+
+/// It reuses its memory.
+struct Cranelift {
+    isa: OwnedTargetIsa,
+    context: Context,
+}
+
+impl Cranelift {
+    fn new(cpu: Cpu, options: Options) -> Result<Cranelift, Error> {
         let mut flags = settings::builder();
         for (name, value) in [
             // The optimiser has done this work, and Cranelift's passes would move code across safepoints.
@@ -110,15 +138,6 @@ impl Backend {
             isa::lookup_by_name(cpu.triple()).expect("both back ends are built in")
         };
         let isa = builder.finish(settings::Flags::new(flags))?;
-        Ok(Backend { cpu, isa, layout, options, context: Context::new() })
-    }
-
-    /// Compiles a graph.
-    pub fn compile(&mut self, graph: &Graph) -> Result<MachineCode, Error> {
-        self.context.clear();
-        let lowered = lower::lower(graph, &mut self.context.func, self.cpu, &self.layout, self.options)?;
-        let compiled =
-            self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
-        assemble::assemble(compiled, lowered, self.cpu, &self.layout)
+        Ok(Cranelift { isa, context: Context::new() })
     }
 }

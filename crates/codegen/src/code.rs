@@ -3,8 +3,8 @@
 use optimizer::ir::{ClassId, Gate, Leaf, MethodId, ObjectId, Proviso};
 use serde::{Deserialize, Serialize};
 
-use crate::Tables;
 use crate::cpu::Fixup;
+use crate::{Error, Tables};
 
 /// Something whose address the code needs. Only C functions, gates and the interface stub may be far from the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,6 +80,15 @@ pub struct MachineCode {
 impl MachineCode {
     /// Installed code starts at a multiple of this.
     pub const ALIGNMENT: usize = 16;
+
+    /// Refuses a frame, or code, that is too large.
+    pub(crate) fn check_size(frame: u32, code: usize) -> Result<(), Error> {
+        /// The stack check looks at the stack pointer alone, so a frame must fit in the room below the limit.
+        const MAX_FRAME_SIZE: u32 = 16 << 10;
+        /// Well within the reach of Arm's conditional branches, so that Cranelift never adds veneers to them.
+        const MAX_CODE_SIZE: usize = 512 << 10;
+        if frame > MAX_FRAME_SIZE || code > MAX_CODE_SIZE { Err(Error::TooLarge) } else { Ok(()) }
+    }
 
     /// The bytes of code.
     pub fn size(&self) -> usize {

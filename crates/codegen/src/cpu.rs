@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::isa::CallConv;
+use optimizer::ir::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::code::Relocation;
-use crate::{MachineCode, Symbol};
+use crate::{MachineCode, Symbol, Tables};
 
 /// Fills gaps in code. On x86-64 it is a whole instruction, so a disassembler keeps its step.
 pub(crate) const PADDING: u8 = 0xCC;
@@ -25,6 +26,7 @@ pub enum Cpu {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Fixup {
     Absolute64,
+    Absolute32,
     X86Relative32,
     ArmBranch26,
     ArmBranch19,
@@ -52,6 +54,7 @@ impl Fixup {
         };
         let (mask, field) = match self {
             Fixup::Absolute64 => return code[..8].copy_from_slice(&target.to_le_bytes()),
+            Fixup::Absolute32 => (!0, signed(target, 32)),
             Fixup::X86Relative32 => (!0, signed(target - place, 32)),
             Fixup::ArmBranch26 => (0x03FF_FFFF, signed((target - place) >> 2, 26)),
             Fixup::ArmBranch19 => (0x00FF_FFE0, signed((target - place) >> 2, 19) << 5),
@@ -130,23 +133,44 @@ impl Assembler {
     /// Starts the code, so that what follows is aligned. `stack_limit` is an offset in the thread. Returns the
     /// offset of the first instruction.
     pub fn preamble(&mut self, preamble: Preamble, stack_limit: u32) -> u32 {
-        if preamble.checks_stack {
-            self.check_stack(stack_limit);
-        }
-        if preamble.counts_call {
-            self.count_call();
-        }
+        self.checks(preamble, stack_limit);
         let padding = self.bytes.len().next_multiple_of(MachineCode::ALIGNMENT) - self.bytes.len();
         self.bytes.splice(..0, std::iter::repeat_n(PADDING, padding));
         self.relocations.iter_mut().for_each(|relocation| relocation.offset += padding as u32);
         padding as u32
     }
 
+    /// As [`Self::preamble`], with no padding.
+    pub fn checks(&mut self, preamble: Preamble, stack_limit: u32) {
+        if preamble.checks_stack {
+            self.check_stack(stack_limit);
+        }
+        if preamble.counts_call {
+            self.count_call();
+        }
+    }
+
+    /// Ends the code with its pad for lazy deoptimisation.
+    pub fn finish(mut self, entry: u32, objects: Vec<ObjectId>, mut tables: Tables) -> MachineCode {
+        debug_assert!(tables.return_offsets.is_sorted_by(|a, b| a < b));
+        // Padding keeps the pad apart from the last exit, and its own return address inside the code.
+        let padding = if self.cpu == Cpu::X86_64 { &[PADDING][..] } else { &[0; 4] };
+        self.bytes.extend(padding);
+        let pad = self.offset();
+        self.call(Symbol::Runtime);
+        tables.deoptimization_pad = pad..self.offset();
+        self.bytes.extend(padding);
+        MachineCode { bytes: self.bytes, relocations: self.relocations, entry, objects, tables }
+    }
+
     fn check_stack(&mut self, limit: u32) {
         match self.cpu {
             Cpu::X86_64 => {
-                self.bytes.extend([0x49, 0x3B, 0xA7]); // cmp rsp, [r15 + limit]
-                self.bytes.extend(limit.to_le_bytes());
+                // cmp rsp, [r15 + limit]
+                match i8::try_from(limit) {
+                    Ok(limit) => self.bytes.extend([0x49, 0x3B, 0x67, limit as u8]),
+                    Err(_) => self.bytes.extend([0x49, 0x3B, 0xA7].into_iter().chain(limit.to_le_bytes())),
+                }
                 self.bytes.extend([0x0F, 0x86, 0, 0, 0, 0]); // jbe
             }
             Cpu::Aarch64 => {

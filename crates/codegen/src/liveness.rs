@@ -21,11 +21,18 @@ pub struct Liveness {
     /// By state: its part of `state_values`.
     states: Vec<Option<Span>>,
     state_values: Vec<Value>,
+    /// By value: whether it is computed wherever it is used, and so is never live itself.
+    folded: Vec<bool>,
 }
 
 impl Liveness {
     pub fn new(graph: &Graph) -> Liveness {
+        Liveness::with_folded(graph, vec![false; graph.insts.len()])
+    }
+
+    pub fn with_folded(graph: &Graph, folded: Vec<bool>) -> Liveness {
         let mut liveness = Liveness {
+            folded,
             live_in: vec![Vec::new(); graph.blocks.len()],
             starts: vec![0; graph.blocks.len()],
             lifetimes: vec![(0, 0); graph.insts.len()],
@@ -52,7 +59,7 @@ impl Liveness {
             }
             position += 4;
             let states = data.insts.iter().filter_map(|&inst| graph[inst].state);
-            for state in states.chain(exit_state(&data.terminator)) {
+            for state in states.chain(data.terminator.state()) {
                 self.states[state.index()].get_or_insert_with(|| {
                     let values = graph.state_values(state).filter(|&value| {
                         listed_for[value.index()].replace(state) != Some(state)
@@ -106,22 +113,59 @@ impl Liveness {
     }
 
     /// Reports in order each use that a block makes, including what it passes to phis.
-    pub fn for_each_use(&self, graph: &Graph, block: Block, mut visit: impl FnMut(Value, Position)) {
+    fn for_each_use(&self, graph: &Graph, block: Block, visit: impl FnMut(Value, Position)) {
+        self.visit_uses(graph, block, true, visit);
+    }
+
+    /// Likewise, but not those of frame states.
+    pub fn for_each_operand(&self, graph: &Graph, block: Block, visit: impl FnMut(Value, Position)) {
+        self.visit_uses(graph, block, false, visit);
+    }
+
+    fn visit_uses(
+        &self,
+        graph: &Graph,
+        block: Block,
+        with_states: bool,
+        mut visit: impl FnMut(Value, Position),
+    ) {
         let data = &graph[block];
         let mut position = self.start(block);
         let mut uses = |operands: &mut dyn Iterator<Item = Value>, state: Option<StateId>| {
             position += 2;
-            operands.filter(|&value| !graph[value].op.is_floating()).for_each(|value| visit(value, position));
-            for &value in state.map_or(&[][..], |state| self.state_values(state)) {
+            operands.for_each(|operand| self.expand(graph, operand, &mut |value| visit(value, position)));
+            for &value in state.filter(|_| with_states).map_or(&[][..], |state| self.state_values(state)) {
                 visit(value, position + 1);
             }
         };
         for &inst in &data.insts {
-            uses(&mut graph[inst].args.iter().copied(), graph[inst].state);
+            let operands = if self.is_folded(inst) { &[] } else { &graph[inst].args[..] };
+            uses(&mut operands.iter().copied(), graph[inst].state);
         }
         match data.terminator {
             Terminator::Jump(target) => uses(&mut graph.phi_arguments(block, target), None),
-            ref terminator => uses(&mut terminator.operand().into_iter(), exit_state(terminator)),
+            ref terminator => uses(&mut terminator.operand().into_iter(), terminator.state()),
+        }
+    }
+
+    /// Reports the values that an operand needs to be live.
+    fn expand(&self, graph: &Graph, operand: Value, visit: &mut impl FnMut(Value)) {
+        if self.is_folded(operand) {
+            graph[operand].args.iter().for_each(|&arg| self.expand(graph, arg, visit));
+        } else if !graph[operand].op.is_floating() {
+            visit(operand);
+        }
+    }
+
+    pub fn is_folded(&self, value: Value) -> bool {
+        self.folded[value.index()]
+    }
+
+    /// Notes for each value that is live in a block its last use there, or the block's end if it is live then.
+    pub fn find_last_uses(&self, graph: &Graph, block: Block, last_use: &mut [Position]) {
+        self.for_each_use(graph, block, |value, position| last_use[value.index()] = position);
+        for successor in graph[block].terminator.successors() {
+            self.live_in(successor).iter().for_each(|value| last_use[value.index()] = self.end(graph, block));
         }
     }
 
@@ -147,12 +191,5 @@ impl Liveness {
     /// The position after a block's terminator has read its operands.
     pub fn end(&self, graph: &Graph, block: Block) -> Position {
         self.start(block) + 2 * graph[block].insts.len() as Position + 3
-    }
-}
-
-fn exit_state(terminator: &Terminator) -> Option<StateId> {
-    match *terminator {
-        Terminator::Deoptimize { state, .. } => Some(state),
-        _ => None,
     }
 }

@@ -16,8 +16,8 @@ pub struct Slot(pub(crate) u16);
 impl Slot {
     /// Free for the return address that [`Tables::deoptimization_pad`] displaces.
     pub const RETURN_ADDRESS: Slot = Slot(0);
-    /// Where the runtime leaves the object that it allocates for a slow path.
-    pub const ALLOCATION: Slot = Slot(1);
+    /// Where a slow path leaves its operands, an object or two `int`s, and finds the object that was allocated.
+    pub const EXCHANGE: Slot = Slot(1);
     pub(crate) const RESERVED: usize = 2;
 
     pub(crate) fn offset(self) -> i32 {
@@ -40,11 +40,11 @@ pub enum SiteKind {
     Poll,
     /// To know that [`crate::Symbol::TickCounter`] has run out.
     Tick,
-    /// `[class]`: an instance, in [`Slot::ALLOCATION`].
+    /// An instance of the class in [`Slot::EXCHANGE`].
     New,
-    /// `[class, length]`: an array, in [`Slot::ALLOCATION`].
+    /// An array of the class and length in [`Slot::EXCHANGE`].
     NewArray,
-    /// `[object]`: to wait for its lock.
+    /// To wait for the lock of the object in [`Slot::EXCHANGE`].
     MonitorEnter,
 }
 
@@ -63,12 +63,47 @@ impl Span {
         Span { start, end: table.len() as u32 }
     }
 
+    /// As [`Self::append`], but reuses the items if they are near the end of the table.
+    pub fn share<T: Copy + PartialEq>(table: &mut Vec<T>, items: &[T]) -> Span {
+        const MAX_SEARCHED: usize = 48;
+        if items.is_empty() {
+            return Span::default();
+        }
+        let first = table.len().saturating_sub(MAX_SEARCHED);
+        match table[first..].windows(items.len()).rposition(|window| window == items) {
+            Some(n) => Span { start: (first + n) as u32, end: (first + n + items.len()) as u32 },
+            None => Span::append(table, items.iter().copied()),
+        }
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 }
 
-/// A call from the code.
+/// A value that is in a register at a site, and perhaps not in its home.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedRegister {
+    /// The number of a general register, or 16 plus that of a vector register.
+    pub register: u8,
+    /// What is in it.
+    pub holding: Holding,
+    /// The value's home.
+    pub slot: Slot,
+}
+
+/// What a register holds. If that is a reference, the register must be refreshed from the home after a safepoint.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Holding {
+    /// No reference.
+    Number,
+    /// A reference, as a home has it.
+    Address,
+    /// A reference, as the heap has it.
+    Compressed,
+}
+
+/// A call from the code, or an access that faults if its object is null. The return address of that is its second byte.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     /// What is called.
@@ -77,6 +112,7 @@ pub struct Site {
     pub result: Type,
     pub(crate) frame: u16,
     pub(crate) roots: Span,
+    pub(crate) saved: Span,
     pub(crate) handler: u32,
 }
 
@@ -141,10 +177,13 @@ pub struct Tables {
     pub deoptimization_pad: Range<u32>,
     /// The distance from the first home up to the frame pointer.
     pub(crate) homes_offset: u32,
+    /// Whether later homes have lower addresses.
+    pub(crate) homes_descend: bool,
     /// Sorted, with one entry for each of `sites`.
     pub(crate) return_offsets: Vec<u32>,
     pub(crate) sites: Vec<Site>,
     pub(crate) roots: Vec<Slot>,
+    pub(crate) saved: Vec<SavedRegister>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) locations: Vec<Location>,
     pub(crate) constants: Vec<Constant>,
@@ -161,7 +200,13 @@ impl Tables {
 
     /// The address of a home, in the frame that has this frame pointer.
     pub fn home(&self, fp: usize, slot: Slot) -> *mut u64 {
-        (fp - self.homes_offset as usize + slot.offset() as usize) as *mut u64
+        let offset = if self.homes_descend { -slot.offset() } else { slot.offset() };
+        (fp - self.homes_offset as usize).wrapping_add_signed(offset as isize) as *mut u64
+    }
+
+    /// The registers that must be copied to their homes before anything reads a frame that has called from a site.
+    pub fn saved_registers(&self, site: &Site) -> &[SavedRegister] {
+        &self.saved[site.saved.range()]
     }
 
     /// The homes that hold the address of an object, or zero, during a site's call.

@@ -83,7 +83,12 @@ pub fn sweep_if_due(cx: &mut Cx) {
 
 pub fn new_backend() -> Backend {
     let flags = vm().flags;
-    let options = Options { verify: flags.verify_ir, stress_guards: flags.stress_deopt };
+    let options = Options {
+        verify: flags.verify_ir,
+        stress_guards: flags.stress_deopt,
+        null_checks_fault: flags.implicit_null_checks,
+        uses_cranelift: flags.use_cranelift,
+    };
     Backend::new(Cpu::HOST, layout::LAYOUT, options).expect("Cranelift supports this machine")
 }
 

@@ -1,13 +1,13 @@
 //! What compiled code asks of the runtime. The site that the call returns to says which thing that is.
 
-use codegen::{SiteKind, Slot};
+use codegen::{Holding, SavedRegister, SiteKind, Slot};
 use optimizer::ir::{Routine, Type};
 use os::cpu::compiled::{ArgumentReader, CallOut, Handler};
 use runtime::{Class, Cx, Handle, Raw, Result, Thrown, monitors};
 
 use crate::deoptimize::{self, deoptimize};
 use crate::frames::{self, CompiledFrame};
-use crate::{layout, policy, routines, unwind};
+use crate::{layout, policy, routines, space, unwind};
 
 /// The arguments of a call to the runtime. Objects must be read before the first safepoint.
 pub struct Operands(ArgumentReader);
@@ -43,10 +43,13 @@ impl Handler for Runtime {
         unsafe {
             let (cx, link) = (Cx::of(thread.cast()), &raw mut (*call).record);
             let frame = CompiledFrame::returned_to(link).expect("compiled code is the caller");
+            if !frame.is_invalid {
+                save_registers(&mut *call, frame);
+            }
             let mut operands = Operands(CallOut::arguments(call));
             let result = match frame.site.kind {
                 // This is the deoptimisation pad: the site's call has returned, or has thrown.
-                SiteKind::New | SiteKind::NewArray if frame.is_invalid => frame.read(Slot::ALLOCATION),
+                SiteKind::New | SiteKind::NewArray if frame.is_invalid => frame.read(Slot::EXCHANGE),
                 _ if frame.is_invalid => (*call).result(frame.site.result.is_float()),
                 SiteKind::Deoptimize(site) => {
                     policy::speculation_failed(frame.code, site);
@@ -62,7 +65,7 @@ impl Handler for Runtime {
                         cx.scope(|cx| serve(cx, link, frame, operands))
                     }) {
                         Ok(Some(result)) => (*call).set_result(result),
-                        Ok(None) => {}
+                        Ok(None) => refresh_registers(&mut *call, frame),
                         Err(thrown) => unwind::deliver(call, link, Err(thrown)),
                     }
                     return;
@@ -75,6 +78,33 @@ impl Handler for Runtime {
     }
 }
 
+/// Completes the frame's homes.
+fn save_registers(call: &mut CallOut, frame: CompiledFrame<'_>) {
+    for &SavedRegister { register, holding, slot } in frame.code.tables.saved_registers(frame.site) {
+        let bits = *call.register(register);
+        frame.write(slot, if holding == Holding::Compressed { layout::decode(bits as u32) } else { bits });
+    }
+}
+
+/// Objects may have moved.
+fn refresh_registers(call: &mut CallOut, frame: CompiledFrame<'_>) {
+    for &SavedRegister { register, holding, slot } in frame.code.tables.saved_registers(frame.site) {
+        match holding {
+            Holding::Number => {}
+            Holding::Address => *call.register(register) = frame.read(slot),
+            Holding::Compressed => *call.register(register) = layout::encode(frame.read(slot)).into(),
+        }
+    }
+}
+
+/// See [`os::fault::NullChecks`].
+pub fn null_check_at(pc: usize) -> Option<(usize, usize)> {
+    // SAFETY: code is not freed while it runs.
+    let code = unsafe { space::code_at(pc) }?;
+    let site = code.tables.site((pc + 1 - code.start()) as u32)?;
+    matches!(site.kind, SiteKind::Deoptimize(_)).then_some((space::RUNTIME, pc + 1))
+}
+
 /// Does the work of a site that is a safepoint, and gives what goes in the result register, if anything.
 fn serve(
     cx: &mut Cx,
@@ -82,6 +112,9 @@ fn serve(
     frame: CompiledFrame<'_>,
     mut operands: Operands,
 ) -> Result<Option<u64>> {
+    let exchanged = || frame.read(Slot::EXCHANGE);
+    // SAFETY: it is read only where the site's kind says that it is a class.
+    let class = || unsafe { Class::at(exchanged() as u32) };
     match frame.site.kind {
         SiteKind::Routine(routine) => {
             let result = routines::run(cx, routine, &mut operands)?;
@@ -101,14 +134,19 @@ fn serve(
             }
         }
         SiteKind::New => {
-            let object = cx.new_object(operands.class())?;
-            frame.write(Slot::ALLOCATION, address_of(cx, object));
+            let object = cx.new_object(class())?;
+            frame.write(Slot::EXCHANGE, address_of(cx, object));
         }
         SiteKind::NewArray => {
-            let array = cx.new_array(operands.class(), operands.int())?;
-            frame.write(Slot::ALLOCATION, address_of(cx, array));
+            let array = cx.new_array(class(), (exchanged() >> 32) as i32)?;
+            frame.write(Slot::EXCHANGE, address_of(cx, array));
         }
-        SiteKind::MonitorEnter => monitors::enter_for_bytecode(cx, cx.root(operands.object(cx))),
+        SiteKind::MonitorEnter => {
+            // SAFETY: the code has just put the object there.
+            let object =
+                unsafe { cx.raw(layout::encode(exchanged())) }.expect("compiled code has checked for null");
+            monitors::enter_for_bytecode(cx, cx.root(object));
+        }
         kind => unreachable!("{kind:?} is not a safepoint in the runtime"),
     }
     Ok(None)

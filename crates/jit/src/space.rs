@@ -83,6 +83,7 @@ impl Space {
         // SAFETY: the first granule is committed, and nothing runs there yet.
         unsafe { (ADAPTER as *mut [_; 2]).write(stubs.map(|stub| compiled::veneer(stub as usize))) };
         compiled::flush_instruction_cache(TEXT.start..TEXT.start + GRANULE);
+        os::fault::on_null_check(exits::null_check_at);
         Some(space)
     }
 

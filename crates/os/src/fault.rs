@@ -17,6 +17,10 @@ const FAULTS: [(c_int, &str); 4] = [
     (libc::SIGFPE, "SIGFPE"),
 ];
 
+/// The code of a `SIGSEGV` for an address that is not mapped.
+const SEGV_MAPERR: c_int = 1;
+const NULL_PAGE_SIZE: usize = 4096;
+
 /// A signal arrives on the small alternate stack that `std` gives each thread. The report needs far more.
 #[repr(align(16))]
 struct ReportStack(#[expect(dead_code, reason = "only its address is used")] [u8; MIB]);
@@ -27,6 +31,12 @@ static REPORTER: OnceLock<fn(&Fault)> = OnceLock::new();
 static HOST_ACTIONS: OnceLock<[libc::sigaction; FAULTS.len()]> = OnceLock::new();
 /// The thread that is ending the process, or zero.
 static DYING_THREAD: AtomicI32 = AtomicI32::new(0);
+
+static NULL_CHECKS: OnceLock<NullChecks> = OnceLock::new();
+
+/// Given the address of an instruction that has touched the first page, tells whether it checks for null that way.
+/// If so, it gives a function to call instead, and the return address. It runs in a signal handler.
+pub type NullChecks = fn(usize) -> Option<(usize, usize)>;
 
 /// An instruction that could not run.
 pub struct Fault {
@@ -56,6 +66,27 @@ pub fn on_fault(report: fn(&Fault)) {
     for (signal, _) in FAULTS {
         handle(signal, on_fault_signal);
     }
+}
+
+/// Lets compiled code check for null by faulting.
+pub fn on_null_check(find: NullChecks) {
+    NULL_CHECKS.get_or_init(|| find);
+}
+
+/// Lets signals reach the calling thread. A thread inherits those that are blocked, and a blocked fault is fatal.
+pub fn unblock(signals: impl IntoIterator<Item = c_int>) {
+    // SAFETY: the set is emptied before it is used.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&raw mut set);
+        signals.into_iter().for_each(|signal| _ = libc::sigaddset(&raw mut set, signal));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, ptr::null_mut());
+    }
+}
+
+/// Lets the calling thread survive the faults that the VM can recover from.
+pub fn unblock_faults() {
+    unblock(FAULTS.map(|(signal, _)| signal));
 }
 
 /// Leaves each kind of fault that has a handler now to that handler, unless the VM can recover from it. Another
@@ -131,6 +162,14 @@ extern "C" fn on_fault_signal(signal: c_int, info: &libc::siginfo_t, context: *m
         let machine = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
         if is_lost_page && lost_page::recover(machine) {
             return;
+        }
+        if signal == libc::SIGSEGV
+            && info.si_code == SEGV_MAPERR
+            && info.si_addr().addr() < NULL_PAGE_SIZE
+            && let Some((target, return_address)) =
+                NULL_CHECKS.get().and_then(|find| find(resume::pc(machine)))
+        {
+            return resume::inject_call(machine, target, return_address);
         }
         let kind = FAULTS.iter().position(|&(number, _)| number == signal).unwrap_or_default();
         if let Some(action) =

@@ -1,7 +1,4 @@
 //! Integer division and remainder.
-//!
-//! A constant divisor becomes a multiplication by its reciprocal, after Granlund and Montgomery,
-//! "Division by Invariant Integers using Multiplication" (1994).
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -9,6 +6,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use optimizer::ir::{Binary, Constant, Value};
 
 use super::Lowering;
+use crate::division::Reciprocal;
 
 impl Lowering<'_> {
     pub(super) fn divide(&mut self, op: Binary, dividend: Value, divisor: Value) -> clif::Value {
@@ -48,23 +46,22 @@ impl Lowering<'_> {
         if divisor == 1 {
             return a;
         }
-        let bits = i64::from(self.type_of(a).bits());
-        let log = i64::from((divisor - 1).ilog2() + 1);
+        let Reciprocal { log, multiplier } = Reciprocal::of(divisor, self.type_of(a).bits());
+        let (bits, log) = (i64::from(self.type_of(a).bits()), i64::from(log));
         let sign = self.ins().sshr_imm_u(a, bits - 1);
         if divisor.is_power_of_two() {
             let bias = self.ins().ushr_imm_u(sign, bits - log);
             let biased = self.ins().iadd(a, bias);
             return self.ins().sshr_imm_u(biased, log);
         }
-        // The reciprocal has as many bits as `a`, the highest of which is set.
-        let reciprocal = self.integer(I64, ((1u128 << (bits - 1 + log)) / u128::from(divisor) + 1) as i64);
+        let reciprocal = self.integer(I64, multiplier);
         let rounded_down = if bits == 32 {
             let wide = self.ins().sextend(I64, a);
             let product = self.ins().imul(wide, reciprocal);
             let shifted = self.ins().sshr_imm_u(product, 31 + log);
             self.ins().ireduce(I32, shifted)
         } else {
-            // The multiplication takes that bit for a sign, which adding `a` makes up for.
+            // The multiplication takes the highest bit for a sign, which adding `a` makes up for.
             let high = self.ins().smulhi(a, reciprocal);
             let product = self.ins().iadd(high, a);
             self.ins().sshr_imm_u(product, log - 1)

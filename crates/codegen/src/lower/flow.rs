@@ -49,13 +49,7 @@ impl Lowering<'_> {
         let (graph, liveness) = (self.graph, self.liveness);
         self.block = block;
         self.position = liveness.start(block);
-        let last_use = &mut self.homes.last_use;
-        liveness.for_each_use(graph, block, |value, position| last_use[value.index()] = position);
-        for successor in graph[block].terminator.successors() {
-            for value in liveness.live_in(successor) {
-                last_use[value.index()] = liveness.end(graph, block);
-            }
-        }
+        liveness.find_last_uses(graph, block, &mut self.homes.last_use);
 
         self.enter_block();
         for &value in &graph[block].insts {

@@ -8,7 +8,6 @@
 //! 2. At a safepoint every live reference is stored, and afterwards none is in a register. So nothing
 //!    that was derived from an old address is ever used again.
 //! 3. At a call the same goes for all values. So unwinding has no registers to restore.
-//! 4. A value keeps one home for its whole lifetime; values whose lifetimes are apart may share one.
 
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -17,6 +16,7 @@ use optimizer::ir::{Graph, StateId, Type, Value};
 use super::{Lowering, Registers, machine_type};
 use crate::Slot;
 use crate::liveness::Position;
+use crate::recording::Slots;
 
 /// Where a value is at one point.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,10 +42,7 @@ pub struct Homes {
     pub live: Vec<Value>,
     /// By value: its last use in the current block, or the block's end if it is live there.
     pub last_use: Vec<Position>,
-    /// By value.
-    slots: Vec<Option<Slot>>,
-    /// By slot: the end of the lifetime of its latest value.
-    busy_until: Vec<Position>,
+    pub slots: Slots,
 }
 
 impl Homes {
@@ -56,20 +53,7 @@ impl Homes {
             places: vec![Place::default(); values],
             live: Vec::new(),
             last_use: vec![0; values],
-            slots: vec![None; values],
-            busy_until: Vec::new(),
-        }
-    }
-
-    /// The bytes that all homes take.
-    pub fn size(&self) -> u32 {
-        8 * self.busy_until.len() as u32
-    }
-
-    /// Makes room for the slots that the runtime uses at safepoints.
-    pub fn reserve(&mut self) {
-        if self.busy_until.is_empty() {
-            self.busy_until.resize(Slot::RESERVED, Position::MAX);
+            slots: Slots::new(graph),
         }
     }
 
@@ -99,24 +83,6 @@ impl Homes {
     pub fn drop_dead(&mut self, position: Position) {
         self.live.retain(|value| self.last_use[value.index()] > position);
     }
-
-    /// The home of a value that has been stored.
-    pub fn slot(&self, value: Value) -> Slot {
-        self.slots[value.index()].expect("the value has been stored")
-    }
-
-    fn assign_slot(&mut self, value: Value, (start, end): (Position, Position)) -> Slot {
-        self.reserve();
-        *self.slots[value.index()].get_or_insert_with(|| {
-            let index = self.busy_until.iter().position(|&busy| busy < start).unwrap_or_else(|| {
-                self.busy_until.push(0);
-                self.busy_until.len() - 1
-            });
-            self.busy_until[index] = end;
-            // A frame with more slots than this can count is refused for its size.
-            Slot(index as u16)
-        })
-    }
 }
 
 impl Lowering<'_> {
@@ -138,7 +104,7 @@ impl Lowering<'_> {
         let place = self.homes.place(value);
         place.register.unwrap_or_else(|| {
             debug_assert!(place.stored, "{value:?} is nowhere");
-            let register = self.load_slot(machine_type(self.graph[value].ty), self.homes.slot(value));
+            let register = self.load_slot(machine_type(self.graph[value].ty), self.homes.slots.of(value));
             self.homes.places[value.index()].register = Some(register);
             register
         })
@@ -154,7 +120,7 @@ impl Lowering<'_> {
         if !self.homes.place(value).stored {
             let register = self.value(value);
             let (area, slot) =
-                (self.homes.area, self.homes.assign_slot(value, self.liveness.lifetime(value)));
+                (self.homes.area, self.homes.slots.assign(value, self.liveness.lifetime(value)));
             self.ins().stack_store(I64, register, area, slot.offset());
             self.homes.places[value.index()].stored = true;
         }
@@ -168,7 +134,7 @@ impl Lowering<'_> {
 
     /// Stores what a safepoint in the current instruction needs, or would destroy.
     pub(super) fn store_for_safepoint(&mut self, state: StateId, survivors: Survivors) {
-        self.homes.reserve();
+        self.homes.slots.reserve();
         self.homes.drop_dead(self.position);
         self.store_state(state);
         for index in 0..self.homes.live.len() {

@@ -208,10 +208,10 @@ impl Lowering<'_> {
             self.ins().fence();
         } else if fence == Fence::Full {
             // A locked addition of nothing to the stack orders as much as `mfence`, and is faster.
-            self.homes.reserve();
+            self.homes.slots.reserve();
             let area = self.homes.area;
             let (word, zero) =
-                (self.ins().stack_addr(I64, area, Slot::ALLOCATION.offset()), self.integer(I32, 0));
+                (self.ins().stack_addr(I64, area, Slot::EXCHANGE.offset()), self.integer(I32, 0));
             self.ins().atomic_rmw(I32, ACCESS, AtomicRmwOp::Add, word, zero);
         }
     }

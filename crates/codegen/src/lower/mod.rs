@@ -1,11 +1,14 @@
 //! The graph to Cranelift's IR, in one pass over the blocks in order.
 //!
+//! Cranelift's time goes with the number of blocks and of values that are live at once, and it has no notion of
+//! deoptimisation. So it is used only to select instructions and allocate registers. A guard is a conditional trap to
+//! it, which makes no block, and the `assemble` step bends each such branch to a call of the runtime.
+//!
 //! | File | Lowers |
 //! | --- | --- |
 //! | `homes` | Where each value is: in a register, in its home, or both |
 //! | `flow` | Blocks, merges and terminators |
 //! | `sites` | Guards, polls, calls and slow paths |
-//! | `recording` | Their side tables |
 //! | `arithmetic`, `division` | Pure operations |
 //! | `memory` | Loads, stores, atomics and barriers |
 //! | `objects` | Allocation, locks, type tests and dispatch |
@@ -16,7 +19,6 @@ mod flow;
 mod homes;
 mod memory;
 mod objects;
-mod recording;
 mod sites;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -32,10 +34,10 @@ use smallvec::SmallVec;
 
 use self::flow::Arrival;
 use self::homes::Homes;
-use self::recording::Recorder;
 use crate::cpu::Preamble;
 use crate::liveness::{Liveness, Position};
 use crate::loops::Loops;
+use crate::recording::Recorder;
 use crate::{Cpu, Error, Layout, Options, Symbol, Tables};
 
 /// Marks the conditional traps that become calls of the runtime.
@@ -126,7 +128,7 @@ pub fn lower(
 
     let Lowering { cursor, homes, recorder, symbols, preamble, .. } = lowering;
     let (tables, objects) = recorder.finish()?;
-    cursor.func.sized_stack_slots[area].size = homes.size();
+    cursor.func.sized_stack_slots[area].size = homes.slots.size();
     Ok(Lowered { tables, objects, symbols, homes: area, preamble })
 }
 

@@ -67,13 +67,22 @@ impl Lowering<'_> {
         };
         let ask_runtime = |this: &mut Self| {
             let args = operands(this);
-            this.safepoint_call(inst, kind, Target::Symbol(Symbol::Runtime), &args);
-            smallvec![this.load_slot(I64, Slot::ALLOCATION)]
+            this.pause_with(inst, kind, &args);
+            smallvec![this.load_slot(I64, Slot::EXCHANGE)]
         };
         let object = self.slow_path(inst, is_full, bump, ask_runtime)[0];
         // However the object is published, no thread may see it without its header.
         self.fence(Fence::StoreStore);
         object
+    }
+
+    /// Calls the runtime with one object or two `int`s in [`Slot::EXCHANGE`].
+    fn pause_with(&mut self, inst: &Inst, kind: SiteKind, operands: &[clif::Value]) {
+        let area = self.homes.area;
+        for (&operand, offset) in operands.iter().zip([0, 4]) {
+            self.ins().stack_store(I64, operand, area, Slot::EXCHANGE.offset() + offset);
+        }
+        self.safepoint_call(inst, kind, Target::Symbol(Symbol::Runtime), &[]);
     }
 
     /// Swaps the lock word between zero and the thread's own, or else calls a function that knows the other
@@ -108,7 +117,7 @@ impl Lowering<'_> {
         let must_wait = self.lock_or_unlock(object, Symbol::TryLock);
         self.free_registers();
         let wait = |this: &mut Self| {
-            this.safepoint_call(inst, SiteKind::MonitorEnter, Target::Symbol(Symbol::Runtime), &[object]);
+            this.pause_with(inst, SiteKind::MonitorEnter, &[object]);
             Registers::new()
         };
         self.slow_path(inst, must_wait, |_| Registers::new(), wait);

@@ -28,7 +28,7 @@ fn state_of(inst: &Inst) -> StateId {
 impl Lowering<'_> {
     /// Records `inst` as a site. Everything that it needs has been stored.
     fn mark(&mut self, inst: clif::Inst, kind: SiteKind, state: Option<StateId>, result: Type) {
-        let number = self.recorder.site(self.graph, &self.homes, kind, state, result);
+        let number = self.recorder.site(self.graph, &self.homes.slots, &self.homes.live, kind, state, result);
         self.cursor.func.set_srcloc(inst, SourceLoc::new(number));
     }
 

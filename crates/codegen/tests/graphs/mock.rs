@@ -1,11 +1,12 @@
 //! Just enough of a runtime to run one graph: a thread, a heap that moves at every safepoint, and a log.
 
+use std::cell::Cell;
 use std::mem::offset_of;
 
 use optimizer::ir::{Graph, Routine, Type};
 use os::cpu::compiled::{self, Arguments, CallOut, Handler, VENEER_SIZE};
 use os::{Account, Protection, Reservation};
-use tenure_codegen::{Backend, Cpu, Layout, Location, MachineCode, Options, SiteKind, Slot, Symbol};
+use tenure_codegen::{Backend, Cpu, Holding, Layout, Location, MachineCode, Options, SiteKind, Slot, Symbol};
 
 /// What a method gives when it is deoptimised or goes to the adapter.
 pub const LEFT: u64 = 0xDEAD;
@@ -14,6 +15,18 @@ pub const ROUTINE_RESULT: u64 = 1000;
 /// Where the counter of quick code is, in the memory. It starts at 2.
 const COUNTER: usize = 64;
 const OBJECT_SIZE: usize = 256;
+
+thread_local! {
+    static USES_CRANELIFT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a test with the best back end for this machine, and then with Cranelift.
+pub fn with_each_back_end(test: impl Fn()) {
+    for uses_cranelift in [false, true] {
+        USES_CRANELIFT.set(uses_cranelift);
+        test();
+    }
+}
 
 #[repr(C)]
 pub struct Thread {
@@ -64,7 +77,12 @@ fn layout() -> Layout {
 
 /// Compiles for both CPUs, and gives the code for this one after a trip through its stored form.
 fn compile(graph: &Graph) -> MachineCode {
-    let options = Options { verify: true, stress_guards: false };
+    let options = Options {
+        verify: true,
+        stress_guards: false,
+        null_checks_fault: false,
+        uses_cranelift: USES_CRANELIFT.get(),
+    };
     let [x86, arm] = [Cpu::X86_64, Cpu::Aarch64]
         .map(|cpu| Backend::new(cpu, layout(), options).unwrap().compile(graph).unwrap().to_bytes());
     MachineCode::from_bytes(if Cpu::HOST == Cpu::X86_64 { &x86 } else { &arm }).unwrap()
@@ -171,8 +189,15 @@ impl Handler for Runtime {
             let site = tables.site((call.record.pc - thread.start) as u32).expect("the caller is a site");
             assert!(call.record.pc - thread.start < tables.deoptimization_pad.start as usize);
             thread.log.push(site.kind);
+            let shift = |holding| if holding == Holding::Compressed { 3 } else { 0 };
+            for saved in tables.saved_registers(site) {
+                *tables.home(fp, saved.slot) = *call.register(saved.register) << shift(saved.holding);
+            }
             for &root in tables.roots(site) {
                 *tables.home(fp, root) = thread.relocate(*tables.home(fp, root));
+            }
+            for saved in tables.saved_registers(site) {
+                *call.register(saved.register) = *tables.home(fp, saved.slot) >> shift(saved.holding);
             }
             match site.kind {
                 SiteKind::Deoptimize(_) => {
@@ -188,8 +213,8 @@ impl Handler for Runtime {
                     call.continue_at(caller_fp, fp + 16, pc);
                 }
                 SiteKind::New | SiteKind::NewArray => {
-                    let words = [call.int_argument(0) as u32, 0, call.int_argument(1) as u32];
-                    *tables.home(fp, Slot::ALLOCATION) = thread.allocate(&words);
+                    let exchange = tables.home(fp, Slot::EXCHANGE);
+                    *exchange = thread.allocate(&[*exchange as u32, 0, (*exchange >> 32) as u32]);
                 }
                 SiteKind::Routine(Routine::Throw) => {
                     thread.exception = (call.int_argument(0) >> 3) as u32;

@@ -128,20 +128,10 @@ fn start_dispatcher() {
     });
 }
 
-/// A process inherits its blocked signals, and HotSpot starts its children with `SIGQUIT` blocked.
-fn unblock(signals: impl IntoIterator<Item = c_int>) {
-    // SAFETY: the set is emptied before it is used.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        libc::sigemptyset(&raw mut set);
-        signals.into_iter().for_each(|signal| _ = libc::sigaddset(&raw mut set, signal));
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, std::ptr::null_mut());
-    }
-}
-
 fn dispatch() {
     if !vm().flags.reduce_signal_usage {
-        unblock(SHUTDOWN.into_iter().chain([libc::SIGQUIT]));
+        // A process inherits its blocked signals, and HotSpot starts its children with `SIGQUIT` blocked.
+        os::fault::unblock(SHUTDOWN.into_iter().chain([libc::SIGQUIT]));
     }
     let wait_for_more_than = |seen| {
         while ARRIVALS.load(SeqCst) == seen {

@@ -178,6 +178,10 @@ flags! {
     VerifyIR as verify_ir: bool = false, diagnostic;
     /// Print the optimised IR of each compilation.
     PrintIR as print_ir: bool = false, diagnostic;
+    /// Let compiled code find a null reference by the fault that using it causes.
+    ImplicitNullChecks as implicit_null_checks: bool = true, diagnostic;
+    /// Generate code with Cranelift even where there is a better back end.
+    UseCranelift as use_cranelift: bool = false, diagnostic;
     /// Let the compiler use its faster forms of library methods.
     UseIntrinsics as use_intrinsics: bool = true, diagnostic;
 }

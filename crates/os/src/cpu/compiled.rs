@@ -89,6 +89,15 @@ impl CallOut {
         self.ints[..4][index]
     }
 
+    /// A register that [`preserving_stub`] has saved, and will restore: a general one by its number in instructions,
+    /// or the low half of a vector register by 16 plus that.
+    pub fn register(&mut self, number: u8) -> &mut u64 {
+        match usize::from(number) {
+            number @ ..16 => &mut self.ints[machine::SAVED_ORDER[number]],
+            number => &mut self.floats[number - 16][0],
+        }
+    }
+
     /// What the result register of one kind held when the stub was entered.
     pub fn result(&self, float: bool) -> u64 {
         if float { self.floats[0][0] } else { self.ints[machine::RESULT] }

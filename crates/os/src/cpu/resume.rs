@@ -83,6 +83,25 @@ fn set_pc(machine: &mut mcontext_t, address: usize) {
     *pc = address as _;
 }
 
+/// Makes the interrupted code call `target`, and return to `return_address`.
+///
+/// # Safety
+/// The code keeps nothing below its stack pointer, nor in a link register.
+pub unsafe fn inject_call(machine: &mut mcontext_t, target: usize, return_address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let sp = &mut machine.gregs[libc::REG_RSP as usize];
+        *sp -= size_of::<usize>() as i64;
+        // SAFETY: the kernel leaves that much of the stack alone when it delivers a signal.
+        unsafe { std::ptr::with_exposed_provenance_mut::<usize>(*sp as usize).write(return_address) };
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        machine.regs[30] = return_address as u64;
+    }
+    set_pc(machine, target);
+}
+
 /// Zeroes the integer register that instructions know by this number.
 fn clear_register(machine: &mut mcontext_t, number: u8) {
     #[cfg(target_arch = "x86_64")]

@@ -53,6 +53,7 @@ fn delist(thread: &'static Thread) {
 fn begin(thread: &'static Thread) -> &'static mut Cx {
     Thread::set_current(Some(thread));
     thread.activity.start_clock();
+    os::fault::unblock_faults();
     os::stack::charge_current();
     // A safepoint that ends restores the stack limit, so it is set while none is under way.
     let threads = vm().threads.lock();

@@ -9,6 +9,8 @@ use super::{CallOut, DispatchLayout, Handler, Registers, VENEER_SIZE};
 pub(super) const INT_ARGUMENTS: usize = 8;
 /// `x0` to `x15`, and padding. Rust preserves the others.
 pub(super) const SAVED_INTS: usize = 17;
+/// Where each register is among those, by its number in instructions.
+pub(super) const SAVED_ORDER: &[usize] = &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 pub(super) const SAVED_FLOATS: usize = 32;
 pub(super) const RESULT: usize = 0;
 

@@ -7,8 +7,10 @@ use std::ops::Range;
 use super::{CallOut, DispatchLayout, Handler, Registers, VENEER_SIZE};
 
 pub(super) const INT_ARGUMENTS: usize = 6;
-/// The argument registers, then `rax`, `r10` and `r11`. Rust preserves the others.
-pub(super) const SAVED_INTS: usize = 9;
+/// The argument registers, then `rax`, `r10`, `r11`, `rbx`, and `r12` to `r14`.
+pub(super) const SAVED_INTS: usize = 13;
+/// Where each register is among those, by its number in instructions. `rsp` and `rbp` are not.
+pub(super) const SAVED_ORDER: &[usize] = &[6, 3, 2, 9, usize::MAX, usize::MAX, 1, 0, 4, 5, 7, 8, 10, 11, 12];
 pub(super) const SAVED_FLOATS: usize = 16;
 pub(super) const RESULT: usize = 6;
 
@@ -89,6 +91,8 @@ pub unsafe extern "C" fn preserving_stub<H: Handler>() {
         H::handle,
         save: [
             "mov [rsp + {ints} + 48], rax; mov [rsp + {ints} + 56], r10; mov [rsp + {ints} + 64], r11",
+            "mov [rsp + {ints} + 72], rbx; mov [rsp + {ints} + 80], r12",
+            "mov [rsp + {ints} + 88], r13; mov [rsp + {ints} + 96], r14",
             ".irp n, 8, 9, 10, 11, 12, 13, 14, 15",
             r"movaps [rsp + 16 * \n], xmm\n",
             ".endr"
@@ -97,6 +101,8 @@ pub unsafe extern "C" fn preserving_stub<H: Handler>() {
             "mov rdi, [rsp + {ints}]; mov rsi, [rsp + {ints} + 8]; mov rdx, [rsp + {ints} + 16]",
             "mov rcx, [rsp + {ints} + 24]; mov r8, [rsp + {ints} + 32]; mov r9, [rsp + {ints} + 40]",
             "mov r10, [rsp + {ints} + 56]; mov r11, [rsp + {ints} + 64]",
+            "mov rbx, [rsp + {ints} + 72]; mov r12, [rsp + {ints} + 80]",
+            "mov r13, [rsp + {ints} + 88]; mov r14, [rsp + {ints} + 96]",
             ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15",
             r"movaps xmm\n, [rsp + 16 * \n]",
             ".endr"
