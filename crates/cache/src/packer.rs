@@ -124,6 +124,10 @@ pub fn pack(journal: Journal, to: &Destination<'_>, pace: Pace, services: Servic
         finder.deflated_key(file).inspect(|&key| draft.put(class.fingerprint, key, Some(file.to_vec())));
     }
     drop(finder);
+    journal
+        .classes
+        .called(&classes)
+        .for_each(|(class, methods)| interpreter::stored::store(class, methods, draft));
     let saved = journal.classes.store_savings(&classes, draft);
     let mut granted = build::grant(cx, &journal.wishes, &classes, draft);
     granted.done += saved;

@@ -184,6 +184,8 @@ fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
     let (flags, usual) = (&line.flags, Flags::default());
     let options = [
         ("-Xint", !flags.use_compiler),
+        ("--step", line.step),
+        ("--textbook", line.textbook),
         ("-Xcomp", !flags.use_interpreter),
         ("-XX:-UseIntrinsics", !flags.use_intrinsics),
         ("-XX:-DoEscapeAnalysis", !flags.do_escape_analysis),

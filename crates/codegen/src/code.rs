@@ -67,6 +67,7 @@ pub(crate) struct Relocation {
 /// One compiled method. It holds no address, so it can be stored and installed anywhere.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MachineCode {
+    #[serde(with = "serde_bytes")]
     pub(crate) bytes: Vec<u8>,
     pub(crate) relocations: Vec<Relocation>,
     /// The offset at which to call it.

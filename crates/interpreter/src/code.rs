@@ -12,7 +12,7 @@ use crate::instruction::Instruction;
 use crate::profile::Profile;
 use crate::roots::ReferenceMap;
 use crate::tiering::Counters;
-use crate::translate::{self, Form};
+use crate::translate::{self, Form, Translated};
 
 /// A method in register form.
 pub struct Translation {
@@ -29,21 +29,31 @@ pub struct Translation {
 
 impl Translation {
     fn new(method: Method, form: Form) -> Option<Self> {
-        let (holder, code) = (method.holder, method.code().expect("the method has code"));
-        let slots = usize::from(translate::slot_count(code)?);
-        let translated = translate::translate(holder.body(), method.index, form);
-        Some(Self {
-            instructions: holder
-                .arena
-                .section(Section::Instructions)
-                .collect(translated.instructions.into_iter()),
-            bcis: holder.arena.section(Section::Instructions).collect(translated.bcis.into_iter()),
+        translate::slot_count(method.code().expect("the method has code"))?;
+        let Translated { instructions, bcis, uses_locks } =
+            translate::translate(method.holder.body(), method.index, form);
+        Some(Self::of(method, form, instructions.into_iter(), bcis.into_iter(), uses_locks))
+    }
+
+    fn of(
+        method: Method,
+        form: Form,
+        instructions: impl ExactSizeIterator<Item = Instruction>,
+        bcis: impl ExactSizeIterator<Item = u16>,
+        uses_locks: bool,
+    ) -> Self {
+        let (arena, code) =
+            (method.holder.arena.section(Section::Instructions), method.code().expect("it has code"));
+        let slots = usize::from(translate::slot_count(code).expect("it has been translated"));
+        Self {
+            instructions: arena.collect(instructions),
+            bcis: arena.collect(bcis),
             maps: AtomicMeta::new(None),
             frame_size: (size_of::<Header>() + slots * size_of::<Slot>()).next_multiple_of(16) as u32,
             locals: code.max_locals(),
             form,
-            uses_locks: translated.uses_locks,
-        })
+            uses_locks,
+        }
     }
 
     /// The first instruction.
@@ -109,8 +119,24 @@ impl Execution {
             true => Form::Observed { is_library: Scope::of(method.holder) == Scope::Library },
             false => Form::Folded,
         };
+        // A run with an observer has no store.
+        crate::stored::recall(method);
+        Self::existing(method).or_else(|| Self::publish(method, Translation::new(method, form)?))
+    }
+
+    /// Gives a method that has not been called a folded translation from elsewhere.
+    pub fn adopt(
+        method: Method,
+        instructions: impl ExactSizeIterator<Item = Instruction>,
+        bcis: impl ExactSizeIterator<Item = u16>,
+        uses_locks: bool,
+    ) {
+        Self::publish(method, Translation::of(method, Form::Folded, instructions, bcis, uses_locks));
+    }
+
+    fn publish(method: Method, folded: Translation) -> Option<Meta<Self>> {
         let record = method.holder.arena.section(Section::Counters).store(Self {
-            folded: Translation::new(method, form)?,
+            folded,
             unfolded: AtomicMeta::new(None),
             counters: Counters::new(method),
             profile: AtomicMeta::new(None),

@@ -22,6 +22,7 @@ mod locks;
 mod profile;
 mod roots;
 mod run;
+pub mod stored;
 mod tiering;
 mod translate;
 

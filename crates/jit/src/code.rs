@@ -9,12 +9,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64};
 
-use codegen::{Symbol, Tables};
+use codegen::Symbol;
 use optimizer::ir::{ClassId, MethodId};
 use os::cpu::compiled;
 use runtime::{Class, Cx, Method, Raw};
 
 use crate::compiler::Compilation;
+use crate::machine::{LazyTables, Machine};
 use crate::queue::Job;
 use crate::space::{self, Allocation};
 use crate::{crossing, gates, layout, leaves};
@@ -42,7 +43,7 @@ pub struct Code {
     pub entry: u32,
     /// The bytes of machine code.
     pub size: u32,
-    pub tables: Tables,
+    pub tables: LazyTables,
     /// How often its frames have been deoptimised for a failed speculation.
     pub failures: AtomicU32,
     /// How often they have reached a path that it leaves to the interpreter.
@@ -65,7 +66,13 @@ pub struct Code {
 impl Code {
     /// Copies machine code into the code space, unless that is full. Nothing calls it yet.
     pub fn new(cx: &Cx, job: Job, number: u32, compilation: &mut Compilation) -> Option<Arc<Code>> {
-        let Compilation { machine, symbols, call_sites, origin, .. } = compilation;
+        let Compilation {
+            machine: Machine { code: machine, tables, takes_locks },
+            symbols,
+            call_sites,
+            origin,
+            ..
+        } = compilation;
         let _account = os::Account::Code.enter();
         let mut classes: Vec<_> = symbols.methods.iter().map(|method| method.holder).collect();
         classes.extend(&symbols.classes);
@@ -117,8 +124,8 @@ impl Code {
             is_retired: AtomicBool::new(false),
             is_invalid: AtomicBool::new(false),
             frames_set_aside: AtomicU32::new(0),
-            takes_locks: machine.tables.has_locks(),
-            tables: std::mem::take(&mut machine.tables),
+            takes_locks: *takes_locks,
+            tables: std::mem::take(tables),
             memory,
             classes: symbols.classes[..].into(),
             methods: symbols.methods[..].into(),

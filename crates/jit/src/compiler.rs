@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use codegen::{Backend, Cpu, MachineCode, Options};
+use codegen::{Backend, Cpu, Options};
 use optimizer::Fact;
 use optimizer::ir::ObjectId;
 use os::{Account, MIB};
@@ -19,6 +19,7 @@ use runtime::threads::lifecycle;
 use runtime::{Cx, vm};
 
 use crate::code::{Code, Origin};
+use crate::machine::Machine;
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
 use crate::world::Symbols;
@@ -94,7 +95,7 @@ pub fn new_backend() -> Backend {
 
 /// Machine code that is yet to be installed.
 pub struct Compilation {
-    pub machine: MachineCode,
+    pub machine: Machine,
     pub symbols: Symbols,
     pub targets: Vec<UniqueTarget>,
     /// Each call site whose target it has folded, and that target.
@@ -122,10 +123,10 @@ pub fn generate(
     log::graph(&job, &optimized.graph, &symbols);
     log::removed_allocations(&job, &optimized.removed, &symbols);
     let optimized_at = Instant::now();
-    let mut machine = cx.blocking(|| backend.compile(&optimized.graph))?;
+    let mut machine = Machine::new(cx.blocking(|| backend.compile(&optimized.graph))?);
     if vm().flags.stress_code_serialization {
-        let bytes = machine.to_bytes();
-        machine = MachineCode::from_bytes(&bytes).expect("stored code can be read");
+        let bytes = machine.encode(Vec::new());
+        machine = Machine::decode(&bytes);
         log::round_trip(&job, bytes.len());
     }
 

@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use codegen::MachineCode;
 use optimizer::Budget;
 use optimizer::ir::ObjectId;
 use runtime::metaspace::{MetaSlice, Section};
@@ -17,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::Origin;
 use crate::compiler::{self, Compilation};
+use crate::machine::Machine;
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
 use crate::world::Symbols;
@@ -37,9 +37,9 @@ static STORED: OnceLock<StoredCode> = OnceLock::new();
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct StoredCode(MetaSlice<(Method, MetaSlice<u8>)>);
 
+/// The [`Machine`] follows it.
 #[derive(Serialize, Deserialize)]
 struct Record {
-    machine: MachineCode,
     classes: Vec<Class>,
     methods: Vec<Method>,
     /// The indices at which the method's class retains them.
@@ -85,8 +85,8 @@ fn serialize(cx: &mut Cx, method: Method, compilation: Compilation) -> Result<Ve
     } = compilation;
     let objects =
         objects.into_iter().map(|object| method.holder.retain(cx, Some(object))).collect::<Result<_>>()?;
-    let record = Record { machine, classes, methods, objects, targets, call_sites };
-    Ok(postcard::to_stdvec(&record).expect("plain data can be serialised"))
+    let record = Record { classes, methods, objects, targets, call_sites };
+    Ok(machine.encode(postcard::to_stdvec(&record).expect("plain data can be serialised")))
 }
 
 impl StoredCode {
@@ -106,8 +106,9 @@ pub(crate) fn install(cx: &mut Cx, method: Method) -> bool {
     if !JIT.registry.lock().is_untried(&job) || REQUESTS.fetch_add(1, Relaxed) < REQUESTS_TO_START {
         return false;
     }
-    let Record { machine, classes, methods, objects, targets, call_sites } =
-        postcard::from_bytes(bytes.get()).expect("the image has been checked");
+    let (Record { classes, methods, objects, targets, call_sites }, machine) =
+        postcard::take_from_bytes(bytes.get()).expect("the image has been checked");
+    let machine = Machine::decode(machine);
     cx.scope(|cx| {
         let object = |index| cx.root(method.holder.retained(cx, index).expect("the class retains it"));
         let symbols = Symbols {

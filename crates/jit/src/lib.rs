@@ -23,6 +23,7 @@ pub mod image;
 mod layout;
 mod leaves;
 mod log;
+mod machine;
 mod policy;
 mod queue;
 mod registry;

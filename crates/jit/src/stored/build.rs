@@ -100,5 +100,5 @@ fn compile(
         update(method, output, |experience| experience.compiled_size = machine.size() as u32);
     }
     let recipe = graph.notes.into_recipe(cx, &graph.symbols, &machine);
-    Some(Preamble { is_full, is_hampered, locks: osr.map_or(0, |osr| osr.locks), recipe }.encode(&machine))
+    Some(Preamble { is_full, is_hampered, locks: osr.map_or(0, |osr| osr.locks), recipe }.encode(machine))
 }

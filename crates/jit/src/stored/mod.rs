@@ -27,8 +27,9 @@ use serde::{Deserialize, Serialize};
 pub use self::recall::{Statistics, statistics};
 use self::recipe::Recipe;
 pub use self::wishes::{Wishes, gain};
+use crate::machine::Machine;
 
-/// What comes first in an entry of code. The [`MachineCode`] follows it.
+/// What comes first in an entry of code. The [`Machine`] follows it.
 #[derive(Serialize, Deserialize)]
 struct Preamble {
     is_full: bool,
@@ -44,8 +45,8 @@ impl Preamble {
         if self.is_full { Budget::Full } else { Budget::Quick }
     }
 
-    fn encode(&self, machine: &MachineCode) -> Vec<u8> {
-        postcard::to_stdvec(&(self, machine)).expect("plain data can be serialised")
+    fn encode(&self, machine: MachineCode) -> Vec<u8> {
+        Machine::new(machine).encode(postcard::to_stdvec(self).expect("plain data can be serialised"))
     }
 }
 

@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
-use codegen::MachineCode;
 use optimizer::Osr;
 use optimizer::ir::{Reason, Site};
 use os::KIB;
@@ -17,6 +16,7 @@ use super::{Preamble, code_key};
 use crate::JIT;
 use crate::code::{Code, Origin};
 use crate::compiler::{self, Compilation};
+use crate::machine::Machine;
 use crate::queue::Job;
 use crate::registry::Registry;
 
@@ -131,7 +131,7 @@ fn install(cx: &mut Cx, method: Method, osr: Option<Osr>, bytes: &[u8], origin: 
         }
         let Binding { symbols, targets, call_sites, awaited } = bind::bind(cx, method, &preamble.recipe)?;
         let met = symbols.provisos.iter().filter(|&&is_met| is_met).count();
-        let machine = MachineCode::from_bytes(machine).expect("the entry is whole");
+        let machine = Machine::decode(machine);
         let compilation = Compilation { machine, symbols, targets, call_sites, origin, awaited };
         let source = if origin == Origin::Stored { "from the cache" } else { "from another program's cache" };
         match compiler::install(cx, job, compilation, source) {

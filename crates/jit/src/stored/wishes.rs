@@ -19,7 +19,7 @@ use crate::{JIT, policy};
 
 /// The calls, or their worth in loop turns, that make a method worth stored code, and worth full code.
 const HEAT_TO_STORE: u32 = 192;
-const HEAT_FOR_FULL: u32 = 8192;
+const HEAT_FOR_FULL: u32 = 16_384;
 /// The failed speculations that make stored code worth replacing.
 const FAILURES_TO_REPLACE: u32 = 3;
 

@@ -75,6 +75,8 @@ struct ClassEntry {
     subtypes: Subtypes,
     /// The methods that some class overrides, which may be a class that the builder will not find.
     overridden: Vec<u16>,
+    /// The methods whose bytecode has been run.
+    called: Vec<u16>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,12 +1,14 @@
 //! Writing down a run's classes.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::savings::LAMBDAS;
 use super::shapes::Shapes;
 use super::{ClassEntry, ClassNumber, Classes, LoaderEntry, MethodNumber, Origin, Subtypes, TypeNumber};
 use crate::loading::{self, Loader};
-use crate::metaspace::{self, ClassState, ClassTraits, MethodKind};
+use crate::metaspace::{self, ClassState, ClassTraits, MethodKind, MethodLink};
 use crate::modules::ModuleId;
 use crate::objects::mirrors;
 use crate::{Class, Cx, KnownField, Method, Object, Raw};
@@ -111,6 +113,8 @@ impl Classes {
 fn entry_of(cx: &Cx, class: Class, numbers: &Numbers, sources: &mut Sources) -> ClassEntry {
     let number = |class| numbers.of_class(class);
     let overridden = class.methods.get().iter().filter(|method| method.is_overridden());
+    let was_called =
+        |method: &&MethodLink| method.kind == MethodKind::Bytecode && method.execution.load(Relaxed) != 0;
     ClassEntry {
         fingerprint: class.fingerprint,
         origin: match class.traits.contains(ClassTraits::SPUN) {
@@ -130,6 +134,7 @@ fn entry_of(cx: &Cx, class: Class, numbers: &Numbers, sources: &mut Sources) -> 
             metaspace::Subtypes::One(only) => number(only).map_or(Subtypes::Many, Subtypes::One),
             metaspace::Subtypes::Many => Subtypes::Many,
         },
+        called: class.methods.get().iter().filter(was_called).map(|method| method.index).collect(),
         overridden: overridden.map(|method| method.index).collect(),
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Classes, Replayed};
+use super::{ClassEntry, Classes, Replayed};
 use crate::linking::verification;
 use crate::loading::{self, Fingerprint, Loader};
 use crate::store::Output;
@@ -42,21 +42,30 @@ impl Classes {
                 gain += cost;
             }
         }
-        let linked = self.classes.iter().zip(replayed.slots()).filter(|(entry, _)| entry.is_linked);
-        for class in linked.filter_map(|(_, class)| class).filter(|class| class.loader != Loader::BOOT) {
+        for (entry, class) in self.found(replayed).filter(|(_, class)| class.loader != Loader::BOOT) {
             let (key, file) = (verification::key_of(class), class.body().class_file());
             // The run may have had its checks turned off.
-            let entry = loading::is_well_formed(file).then(|| verification::entry_for(class)).flatten();
-            if entry.is_some() && store.read(key) != entry {
-                output.put(
-                    class.fingerprint,
-                    loading::key_of_format(Fingerprint::of(file)),
-                    Some(Vec::new()),
-                );
-                output.put(class.fingerprint, key, entry);
+            if !loading::is_well_formed(file) {
+                continue;
+            }
+            output.put(class.fingerprint, loading::key_of_format(Fingerprint::of(file)), Some(Vec::new()));
+            let loads = entry.is_linked.then(|| verification::entry_for(class)).flatten();
+            if loads.is_some() && store.read(key) != loads {
+                output.put(class.fingerprint, key, loads);
                 gain += verification::cost_of(class);
             }
         }
         gain
+    }
+
+    /// The classes of which the run has called methods, and the places of those.
+    pub fn called<'a>(&'a self, replayed: &'a Replayed) -> impl Iterator<Item = (Class, &'a [u16])> {
+        self.found(replayed)
+            .map(|(entry, class)| (class, &entry.called[..]))
+            .filter(|(_, called)| !called.is_empty())
+    }
+
+    fn found<'a>(&'a self, replayed: &'a Replayed) -> impl Iterator<Item = (&'a ClassEntry, Class)> {
+        self.classes.iter().zip(replayed.slots()).filter_map(|(entry, class)| Some((entry, class?)))
     }
 }

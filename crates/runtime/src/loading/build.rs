@@ -83,6 +83,7 @@ impl Blueprint<'_> {
             subtypes: AtomicU32::new(0),
             initializer: AtomicU32::new(0),
             initialization: Default::default(),
+            has_sought_translations: AtomicBool::new(false),
             has_constants: AtomicBool::new(false),
         }
     }

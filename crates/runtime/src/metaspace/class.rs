@@ -149,6 +149,8 @@ pub struct ClassLink {
     pub(crate) initializer: AtomicU32,
     /// The moments at which its initialisation began and ended.
     pub(crate) initialization: [AtomicU32; 2],
+    /// Whether the interpreter has looked for its methods in the cache.
+    pub has_sought_translations: AtomicBool,
     /// Whether the static fields that have a `ConstantValue` hold it.
     pub(crate) has_constants: AtomicBool,
 }
