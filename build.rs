@@ -15,7 +15,7 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     for (option, content) in [
-        ("dynamic-list", format!("{{ {EXPORTS} }};")),
+        ("dynamic-list", format!("{{ {EXPORTS} open64; }};")),
         ("version-script", format!("SUNWprivate_1.1 {{ global: {EXPORTS} }};")),
     ] {
         let file = Path::new(&directory).join(option);

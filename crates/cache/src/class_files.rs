@@ -1,6 +1,6 @@
 //! Finding a journal's class files again: in the JDK, in directories, in jars and in jars within jars.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{BufReader, Cursor, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
@@ -19,8 +19,8 @@ impl<T: Read + Seek> Source for T {}
 /// Where some classes are.
 enum Place {
     Directory(PathBuf),
-    /// One class file.
-    File(PathBuf),
+    /// Class files anywhere, by the last part of their names.
+    Files(FxHashMap<OsString, Vec<PathBuf>>),
     /// A jar, with its entries by the last part of their names. So a prefix, as of a release or of a web
     /// application's classes, makes no difference.
     Jar(ZipArchive<Box<dyn Source>>, FxHashMap<String, Vec<usize>>),
@@ -30,6 +30,7 @@ enum Place {
 /// Each place is opened when it is first searched.
 pub struct Finder {
     fallbacks: Vec<PathBuf>,
+    loose: Place,
     by_url: FxHashMap<String, Place>,
     by_path: FxHashMap<PathBuf, Place>,
     deflated: Deflated,
@@ -40,13 +41,13 @@ type Deflated = FxHashMap<Fingerprint, Fingerprint>;
 
 impl Finder {
     /// `fallbacks` are searched for a class that is not where its source says.
-    pub fn new(fallbacks: Vec<PathBuf>) -> Self {
-        Self {
-            fallbacks,
-            by_url: FxHashMap::default(),
-            by_path: FxHashMap::default(),
-            deflated: Deflated::default(),
+    pub fn new(mut fallbacks: Vec<PathBuf>) -> Self {
+        let mut loose = FxHashMap::<OsString, Vec<PathBuf>>::default();
+        for path in fallbacks.extract_if(.., |path| path.extension() == Some("class".as_ref())) {
+            loose.entry(path.file_name().unwrap_or_default().into()).or_default().push(path);
         }
+        let (by_url, by_path, deflated) = Default::default();
+        Self { fallbacks, loose: Place::Files(loose), by_url, by_path, deflated }
     }
 
     /// The key under which an inflater looks for a class file that was found, if it was deflated.
@@ -74,15 +75,17 @@ impl ClassFiles for Finder {
                 &mut self.deflated,
             )
         };
-        source.and_then(in_source).or_else(|| {
-            self.fallbacks.iter().find_map(|path| {
-                self.by_path.entry(path.clone()).or_insert_with(|| Place::at(path)).find(
-                    &file,
-                    is_wanted,
-                    &mut self.deflated,
-                )
-            })
-        })
+        source.and_then(in_source).or_else(|| self.loose.find(&file, is_wanted, &mut self.deflated)).or_else(
+            || {
+                self.fallbacks.iter().find_map(|path| {
+                    self.by_path.entry(path.clone()).or_insert_with(|| Place::at(path)).find(
+                        &file,
+                        is_wanted,
+                        &mut self.deflated,
+                    )
+                })
+            },
+        )
     }
 }
 
@@ -104,8 +107,6 @@ impl Place {
             Self::Directory(path.into())
         } else if !path.is_file() {
             Self::Nowhere
-        } else if path.extension() == Some("class".as_ref()) {
-            Self::File(path.into())
         } else {
             File::open(path).map_or(Self::Nowhere, |file| Self::jar(Box::new(BufReader::new(file))))
         }
@@ -137,7 +138,9 @@ impl Place {
         let read_file = |path: &Path| path.is_file().then(|| fs::read(path).ok())?;
         match self {
             Self::Directory(directory) => wanted(read_file(&directory.join(file))?),
-            Self::File(path) => wanted(path.ends_with(last_part(file)).then(|| read_file(path))??),
+            Self::Files(files) => {
+                files.get(OsStr::new(last_part(file)))?.iter().find_map(|path| wanted(read_file(path)?))
+            }
             Self::Jar(jar, entries) => entries.get(last_part(file))?.iter().find_map(|&index| {
                 let bytes =
                     jar.name_for_index(index)?.ends_with(file).then(|| wanted(read(jar, index)?))??;

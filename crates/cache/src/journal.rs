@@ -42,7 +42,7 @@ impl Journal {
     pub fn record(cx: &Cx, command_line: &CommandLine, platform: &str, gain: Duration) -> Self {
         let (classes, numbers) = Classes::record(cx);
         let class_path = command_line.properties.get("java.class.path").unwrap_or_default();
-        let places = std::env::split_paths(class_path);
+        let places = std::env::split_paths(class_path).chain(os::opened_files::list());
         Self {
             preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
             main_class: main_class(command_line),

@@ -68,6 +68,7 @@ impl ProgramStore {
 
     /// Says what the run starts with, and sees to a journal that a killed run has left.
     pub fn begin(&self) {
+        os::opened_files::start_noting();
         match &self.pack {
             Ok(pack) => {
                 pack.note_use();
@@ -184,8 +185,6 @@ fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
     let (flags, usual) = (&line.flags, Flags::default());
     let options = [
         ("-Xint", !flags.use_compiler),
-        ("--step", line.step),
-        ("--textbook", line.textbook),
         ("-Xcomp", !flags.use_interpreter),
         ("-XX:-UseIntrinsics", !flags.use_intrinsics),
         ("-XX:-DoEscapeAnalysis", !flags.do_escape_analysis),

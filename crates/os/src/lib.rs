@@ -17,6 +17,7 @@ pub mod lost_page;
 pub mod machine;
 pub mod malloc;
 pub mod membarrier;
+pub mod opened_files;
 mod prefetch;
 mod recycling;
 pub mod regions;

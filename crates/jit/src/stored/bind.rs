@@ -207,6 +207,7 @@ impl Binder<'_> {
             Check::Initialized(class) => {
                 preparation::is_initialized(cx, self.class(class)?).then_some(()).ok_or(EARLY)
             }
+            Check::Jni(method) => jni::can_be_arranged(self.method(method)?).then_some(()).ok_or(EARLY),
             Check::PoolClass { user, index, class } => {
                 let found = preparation::class(cx, self.class(user)?, index).ok_or(EARLY)?;
                 self.bind_class(cx, class, found)

@@ -18,6 +18,8 @@ pub struct Experience {
     /// By bytecode index, without those that have never run.
     sites: Vec<(u16, Site)>,
     pub traps: Vec<(u32, Reason)>,
+    /// Whether it is native, and was bound to C code that compiled code can call by itself.
+    pub is_jni: bool,
     /// The size of its stored full code, if it has any.
     pub compiled_size: u32,
     /// How often its stored code has proved useless. Each time, the next is compiled with more caution.
@@ -50,7 +52,7 @@ impl Experience {
     pub fn live(method: Method) -> Self {
         let traps = crate::JIT.history(method).traps;
         let (Some(profile), Some(code)) = (Profile::of(method), method.code()) else {
-            return Self { traps, ..Self::default() };
+            return Self { traps, is_jni: jni::can_be_arranged(method), ..Self::default() };
         };
         let site = |bci, instruction: Instruction<'_>| match SiteKind::of(&instruction)? {
             SiteKind::Outcomes(count) => {
@@ -92,6 +94,7 @@ impl Experience {
     /// it lacks may be old versions, and are dropped.
     pub fn absorb(&mut self, later: &Self, exists: impl Fn(ClassKey) -> bool) {
         self.invocations = self.invocations.saturating_add(later.invocations);
+        self.is_jni |= later.is_jni;
         let new_traps: Vec<_> = later.traps.iter().filter(|trap| !self.traps.contains(trap)).collect();
         self.traps.extend(new_traps);
         for (bci, site) in &later.sites {

@@ -72,6 +72,7 @@ pub enum Check {
         other: ClassId,
     },
     Initialized(ClassId),
+    Jni(MethodId),
     PoolClass {
         user: ClassId,
         index: u16,

@@ -89,7 +89,6 @@ pub(super) fn method(cx: &Cx, ids: &mut Ids, method: Method) -> MethodInfo {
         is_scoped: annotations.contains(VmAnnotations::SCOPED),
         is_caller_sensitive: annotations.contains(VmAnnotations::CALLER_SENSITIVE),
         is_call_plumbing: method.is_call_plumbing(),
-        is_jni: jni::can_be_arranged(method),
         intrinsic,
     }
 }

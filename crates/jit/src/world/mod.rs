@@ -195,6 +195,10 @@ impl World for RuntimeWorld<'_> {
         self.in_vm(|cx, ids| declarations::class(cx, ids, class))
     }
 
+    fn is_jni(&mut self, method: MethodId) -> bool {
+        jni::can_be_arranged(self.method(method))
+    }
+
     fn is_initialized(&mut self, class: ClassId) -> bool {
         self.class(class).is_initialized()
     }

@@ -130,6 +130,7 @@ fn subjects(check: Check) -> [Option<ClassId>; 2] {
         | Check::Boxing { wrapper: class, .. } => [Some(class), None],
         Check::Find { .. }
         | Check::PoolCall { .. }
+        | Check::Jni(_)
         | Check::ElementValue { .. }
         | Check::CallSiteTarget { .. }
         | Check::HandleEntry { .. }

@@ -132,6 +132,12 @@ impl World for PortableWorld<'_, '_> {
         Arc::new(info)
     }
 
+    fn is_jni(&mut self, method: MethodId) -> bool {
+        let is_jni = self.live.profiles.stored(self.live.method(method)).is_jni;
+        self.notes.add_if(is_jni.then_some(Check::Jni(method)), true);
+        is_jni
+    }
+
     fn describe_class(&mut self, class: ClassId) -> ClassInfo {
         self.live.describe_class(class)
     }

@@ -172,7 +172,8 @@ impl Parser<'_, '_> {
         if self.should_inline(method, self.frequency()) {
             return self.inline(method, args);
         }
-        if info.is_jni {
+        let is_jni = info.code.is_none() && self.e.world.is_jni(method);
+        if self.granted(is_jni.then_some(())).is_some() {
             let mut arranged = vec![self.e.constant(Constant::Method(method))];
             arranged.extend(info.is_static.then(|| self.mirror(info.holder)));
             arranged.extend(args);

@@ -88,8 +88,6 @@ pub struct MethodInfo {
     pub is_caller_sensitive: bool,
     /// Whether it only passes a call on, for reflection or a method handle, and so is never that caller.
     pub is_call_plumbing: bool,
-    /// Whether it can be called through [`crate::ir::Gate::Jni`].
-    pub is_jni: bool,
     /// The faster form that the compiler knows for it.
     pub intrinsic: Option<Intrinsic>,
 }

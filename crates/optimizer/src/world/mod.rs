@@ -63,6 +63,8 @@ questions! {
     Layout = fn layout() -> Arc<Layout>;
     /// A method's declaration and code.
     Method = fn describe_method(method: MethodId) -> Arc<MethodInfo>;
+    /// Whether a native method is bound so that it can be called through [`crate::ir::Gate::Jni`].
+    Jni = fn is_jni(method: MethodId) -> bool;
     /// A class's shape.
     Class = fn describe_class(class: ClassId) -> ClassInfo;
     /// Whether a class's initialiser has completed.

@@ -82,7 +82,6 @@ impl MockWorld {
             is_scoped: false,
             is_caller_sensitive: false,
             is_call_plumbing: false,
-            is_jni: false,
             intrinsic: None,
         })
     }
@@ -174,6 +173,10 @@ impl World for MockWorld {
             catches: [None; 5],
             test: SubtypeTest::Display(class.0.saturating_sub(1) as u8),
         }
+    }
+
+    fn is_jni(&mut self, _: MethodId) -> bool {
+        false
     }
 
     fn is_initialized(&mut self, _: ClassId) -> bool {

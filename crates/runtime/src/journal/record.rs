@@ -29,6 +29,11 @@ impl Numbers {
         self.0.get(&class).copied()
     }
 
+    /// The classes that have numbers.
+    pub fn classes(&self) -> impl Iterator<Item = Class> {
+        self.0.keys().copied()
+    }
+
     /// The number of a method that a class file declares.
     pub fn of_method(&self, method: Method) -> Option<MethodNumber> {
         let is_declared = !matches!(method.kind, MethodKind::Handle(_));
