@@ -75,10 +75,7 @@ fn compile(
     wish: Wish,
     output: &dyn Output,
 ) -> Option<Vec<u8>> {
-    let setbacks = update(method, output, |experience| {
-        experience.setbacks = experience.setbacks.saturating_add(wish.is_setback.into());
-        experience.setbacks
-    });
+    let setbacks = update(method, output, |experience| experience.count_setbacks(wish.is_setback));
     if setbacks >= MAX_SETBACKS || !policy::may_compile(method) {
         return None;
     }

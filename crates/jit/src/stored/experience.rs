@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 /// As many classes as the interpreter tells apart at one instruction.
 const MAX_CLASSES: usize = 2;
+const SECONDS_PER_DAY: u64 = 24 * 60 * 60;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Experience {
@@ -22,8 +23,8 @@ pub struct Experience {
     pub is_jni: bool,
     /// The size of its stored full code, if it has any.
     pub compiled_size: u32,
-    /// How often its stored code has proved useless. Each time, the next is compiled with more caution.
-    pub setbacks: u8,
+    /// How often its stored code has proved useless, and the day of the last time.
+    setbacks: (u8, u32),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -75,6 +76,15 @@ impl Experience {
         let sites = bytecode::instructions(code.bytes())
             .filter_map(|(bci, instruction, _)| Some((bci as u16, site(bci, instruction)?)));
         Self { invocations: profile.invocations(), sites: sites.collect(), traps, ..Self::default() }
+    }
+
+    /// How often its stored code has proved useless of late, with `another` time now. One is forgiven each day.
+    pub fn count_setbacks(&mut self, another: bool) -> u8 {
+        let ((count, day), today) =
+            (self.setbacks, (os::clock::since_epoch().as_secs() / SECONDS_PER_DAY) as u32);
+        let count = u32::from(count).saturating_sub(today.saturating_sub(day)) as u8;
+        self.setbacks = (count.saturating_add(another.into()), today);
+        self.setbacks.0
     }
 
     fn site(&self, bci: u32) -> Option<&Site> {

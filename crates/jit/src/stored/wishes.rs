@@ -119,6 +119,12 @@ impl Wishes {
         methods.extend(
             JIT.registry.lock().trapped().filter(|&method| interpreter::Profile::of(method).is_none()),
         );
+        methods.extend(
+            numbers
+                .classes()
+                .flat_map(|class| class.methods.pointers())
+                .filter(|&method| jni::can_be_arranged(method)),
+        );
         let wishes = wishes.into_iter().filter_map(|(method, wish)| Some((numbers.of_method(method)?, wish)));
         Self { experiences: methods.into_iter().filter_map(experience).collect(), wishes: wishes.collect() }
     }
