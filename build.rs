@@ -22,5 +22,23 @@ fn main() -> io::Result<()> {
         fs::write(&file, content)?;
         println!("cargo::rustc-link-arg-bins=-Wl,--{option}={}", file.display());
     }
+    if env::var_os("PROFILE").is_some_and(|profile| profile == "release") {
+        let file = Path::new(&directory).join("order");
+        fs::write(&file, order_script())?;
+        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", file.display());
+    }
     Ok(())
+}
+
+/// Puts together the functions that short runs call. The kernel maps 64 KiB around each page that is touched, so if
+/// they were scattered, most of the executable would be resident.
+fn order_script() -> String {
+    let (own, generic): (Vec<_>, Vec<_>) =
+        include_str!("scripts/order/functions.txt").lines().partition(|name| name.contains("tenure"));
+    let [own, generic] = [own, generic].map(|names| {
+        names.iter().map(|name| format!(".text.{name}* .text.unlikely.{name}* ")).collect::<String>()
+    });
+    // A generic function's name does not tell its copies apart, and the compiler has many.
+    let compiler = "*cranelift* *regalloc* *optimizer* *codegen*";
+    format!("SECTIONS {{ .text.start : {{ *({own}) *(EXCLUDE_FILE({compiler}) {generic}) }} }} INSERT BEFORE .text;")
 }
