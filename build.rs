@@ -40,5 +40,7 @@ fn order_script() -> String {
     });
     // A generic function's name does not tell its copies apart, and the compiler has many.
     let compiler = "*cranelift* *regalloc* *optimizer* *codegen*";
-    format!("SECTIONS {{ .text.start : {{ *({own}) *(EXCLUDE_FILE({compiler}) {generic}) }} }} INSERT BEFORE .text;")
+    format!(
+        "SECTIONS {{ .text.start : {{ *({own}) *(EXCLUDE_FILE({compiler}) {generic}) }} }} INSERT BEFORE .text;"
+    )
 }

@@ -9,9 +9,11 @@ import gdb
 gdb.execute("handle all nostop noprint pass", to_string=True)
 gdb.execute("starti", to_string=True)
 process = gdb.selected_inferior()
-listing = subprocess.check_output(["nm", gdb.current_progspace().filename], text=True)
+listing = subprocess.check_output(["nm", f"/proc/{process.pid}/exe"], text=True)
 rows = [row for row in map(str.split, listing.splitlines()) if row[-2] in "tT"]
-base = int(gdb.parse_and_eval("(long) &_start")) - next(int(r[0], 16) for r in rows if r[2] == "_start")
+base = int(gdb.parse_and_eval("(long) &_start")) - next(
+    int(r[0], 16) for r in rows if r[2] == "_start"
+)
 names: dict[int, list[str]] = {}
 for offset, _, name in rows:
     names.setdefault(base + int(offset, 16), []).append(name)

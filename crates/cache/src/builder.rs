@@ -73,6 +73,7 @@ impl Mode {
         let mut command = self.command();
         command.arg("--jdk").arg(&command_line.jdk.home).arg("--cache-dir").arg(&directory.0);
         command.arg(format!("-XX:MaxCacheSize={}", command_line.flags.max_cache_size));
+        command.args(command_line.train.then_some("--train"));
         command
     }
 }
@@ -165,6 +166,7 @@ pub fn is_this_process() -> bool {
 pub fn main(services: Services) -> ExitCode {
     let _ = fs::write("/proc/self/comm", NAME);
     os::background::survive_file_limit();
+    os::descriptors::raise_limit();
     let mut arguments = env::args_os().skip(1);
     let mode = arguments.next().and_then(|number| Mode::ALL.get(number.to_str()?.parse::<usize>().ok()?));
     let Some(&mode) = mode else { return ExitCode::FAILURE };
@@ -213,7 +215,7 @@ fn work(arguments: Vec<OsString>, mode: Mode, services: Services) -> Result<(), 
     } else if let Some((files, bytes)) = next_journal(&directory) {
         fs::remove_file(files.journal())?;
         let pace = if is_in_background { Pace::Until(CPU_TIME_TO_COMPILE) } else { Pace::Foreground };
-        let to = Destination { directory: &directory, files: &files, limit };
+        let to = Destination { directory: &directory, files: &files, limit, is_shared: command_line.train };
         attempt(&files, || packer::pack(postcard::from_bytes(&bytes)?, &to, pace, services))
     } else {
         Ok(())

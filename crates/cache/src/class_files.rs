@@ -13,6 +13,9 @@ use runtime::{names, store, vm};
 use rustc_hash::FxHashMap;
 use zip::{CompressionMethod, ZipArchive};
 
+/// Each generated class is looked for in all of them, and each stays open.
+const MAX_FALLBACKS: usize = 512;
+
 trait Source: Read + Seek {}
 impl<T: Read + Seek> Source for T {}
 
@@ -46,6 +49,7 @@ impl Finder {
         for path in fallbacks.extract_if(.., |path| path.extension() == Some("class".as_ref())) {
             loose.entry(path.file_name().unwrap_or_default().into()).or_default().push(path);
         }
+        fallbacks.truncate(MAX_FALLBACKS);
         let (by_url, by_path, deflated) = Default::default();
         Self { fallbacks, loose: Place::Files(loose), by_url, by_path, deflated }
     }

@@ -50,7 +50,7 @@ impl Journal {
             classes,
             wishes: Wishes::record(&numbers),
             gain,
-            old_size: vm().heap.old_size(),
+            old_size: vm().heap.usage().old.used,
             statistics: jit::stored::statistics(),
         }
     }

@@ -10,7 +10,7 @@
 //! | `key` | Which image a launch needs, and which launches none can serve |
 //! | `directory` | The files: trust, the lock, failed attempts and the size bound |
 //! | `file`, `seal` | The format of an image, and knowing that it is whole without reading it |
-//! | `program` | A run's store, and when a journal is worth writing |
+//! | `program`, `ledger` | A run's store, and when a journal is worth writing |
 //! | `pack`, `journal` | Their formats |
 //! | `builder` | The process that works for later runs |
 //! | `contents`, `rehearsal` | Making an image |
@@ -25,6 +25,7 @@ mod directory;
 mod file;
 mod journal;
 mod key;
+mod ledger;
 mod pack;
 mod packer;
 mod program;

@@ -14,7 +14,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut};
 use runtime::loading::Fingerprint;
@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Miss;
 use crate::directory::check_trust;
+use crate::ledger::Ledger;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -55,13 +56,8 @@ pub struct Summary {
     pub platform: String,
     /// The main class, once the builder has found its file.
     pub title: String,
-    /// How many builds have come close on each other's heels, and when the last was.
-    pub recent_builds: u32,
-    pub built: Duration,
-    /// What all builds have gained, and what the last journal wished for in vain.
-    pub granted: Duration,
-    pub refused: Duration,
-    /// The size that old was allowed to reach before a full collection.
+    pub ledger: Ledger,
+    /// The bytes that old had come to hold.
     pub old_size: usize,
     /// How the run of the last journal fared.
     pub statistics: jit::stored::Statistics,

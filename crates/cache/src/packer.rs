@@ -26,16 +26,6 @@ const OPTIONS: [&str; 3] = ["-Xrs", "-Xmx512m", "-version"];
 /// An entry goes once its class has been missing from this many journals in a row.
 const MAX_AGE: u32 = 16;
 const MAX_PACK_SIZE: u64 = 256 * MIB as u64;
-/// Each build is counted as recent for this long after the one that follows it.
-const RECENCY: Duration = Duration::from_secs(15 * 60);
-
-impl Summary {
-    /// How many builds there have been of late.
-    pub fn builds_of_late(&self) -> u32 {
-        let since = os::clock::since_epoch().saturating_sub(self.built);
-        self.recent_builds.saturating_sub((since.as_secs() / RECENCY.as_secs()) as u32)
-    }
-}
 
 /// How the work is watched.
 #[derive(Clone, Copy)]
@@ -103,6 +93,8 @@ pub struct Destination<'a> {
     pub directory: &'a Directory,
     pub files: &'a Files,
     pub limit: u64,
+    /// Whether other users may read the pack, which holds the program's classes.
+    pub is_shared: bool,
 }
 
 /// Does what a journal asks for, in a process that has no VM yet.
@@ -138,13 +130,11 @@ pub fn pack(journal: Journal, to: &Destination<'_>, pace: Pace, services: Servic
         .for_each(|entry| entry.age = if present.contains(&entry.class) { 0 } else { entry.age + 1 });
 
     let is_main = |class: &runtime::Class| Some(class.name.bytes()) == journal.main_class.as_deref();
+    let refused = journal.gain.saturating_sub(granted.done + granted.postponed);
     let summary = Summary {
         platform: journal.preface.platform,
         title: classes.classes().find(is_main).map_or(earlier.title.clone(), |class| class.to_string()),
-        recent_builds: earlier.builds_of_late() + 1,
-        built: os::clock::since_epoch(),
-        granted: earlier.granted.max(granted.done),
-        refused: journal.gain.saturating_sub(granted.done + granted.postponed),
+        ledger: earlier.ledger.after_build(granted.done, refused, os::clock::since_epoch()),
         old_size: journal.old_size,
         statistics: journal.statistics,
     };
@@ -174,7 +164,8 @@ fn write(to: &Destination<'_>, summary: &Summary, mut entries: BTreeMap<u64, Ent
     let spared: Vec<&Files> = image.iter().chain([to.files]).collect();
     to.directory.shrink_to(to.limit - size - image.as_ref().map_or(0, Files::size), &spared)?;
     let partial = to.directory.partial();
-    let written = create(&partial, 0o644).and_then(|file| pack::write(&file, summary, &entries));
+    let written = create(&partial, if to.is_shared { 0o644 } else { 0o600 })
+        .and_then(|file| pack::write(&file, summary, &entries));
     Ok(written
         .and_then(|()| fs::rename(&partial, to.files.pack()))
         .inspect_err(|_| _ = remove_if_present(&partial))?)

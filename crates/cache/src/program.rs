@@ -17,17 +17,13 @@ use runtime::{Cx, vm};
 
 use crate::directory::{Directory, Files};
 use crate::journal::Journal;
-use crate::pack::{Pack, Summary};
+use crate::pack::Pack;
 use crate::{Miss, builder, key};
 
 /// The least gain that is worth a builder.
 const LEAST_GAIN: Duration = Duration::from_millis(2);
 /// The same for a run that boots plainly, where later ones will not: booting alone seems worth some of that.
 const LEAST_GAIN_BEFORE_IMAGE: Duration = Duration::from_millis(50);
-/// Nor is one worth starting for less than this share of what has been gained already.
-const LEAST_SHARE: u32 = 50;
-/// After this many builds in quick succession, each further one must gain twice as much.
-const FREE_BUILDS: u32 = 1;
 /// A run that is this old starts a builder without waiting for its own end.
 const AGE_TO_BUILD: Duration = Duration::from_secs(30);
 /// How many other programs are borrowed from.
@@ -61,7 +57,7 @@ impl ProgramStore {
         Ok(Self { command_line, directory, files, platform, pack, awaits_image, lenders, recorded })
     }
 
-    /// The size that old was allowed to reach in an earlier run.
+    /// The bytes that old came to hold in an earlier run.
     pub fn old_size(&self) -> usize {
         self.pack.as_ref().map_or(0, |pack| pack.summary.old_size)
     }
@@ -93,22 +89,23 @@ impl ProgramStore {
         }
     }
 
-    /// The gain that a journal must promise. It rises so that the builder goes quiet.
+    /// The gain that a journal must promise.
     fn price(&self) -> Duration {
-        let none = Summary::default();
-        let summary = self.pack.as_ref().map_or(&none, |pack| &pack.summary);
-        let doublings = summary.builds_of_late().saturating_sub(FREE_BUILDS).min(8);
         let least = if self.awaits_image { LEAST_GAIN_BEFORE_IMAGE } else { LEAST_GAIN };
-        let step = least.max(summary.granted / LEAST_SHARE) * (1 << doublings);
-        summary.refused * 3 / 2 + if self.command_line.train { LEAST_GAIN } else { step }
+        match &self.pack {
+            _ if self.command_line.train => LEAST_GAIN,
+            Ok(pack) => pack.summary.ledger.price(least, os::clock::since_epoch()),
+            Err(_) => least,
+        }
     }
 
-    fn write_journal(&self, cx: &Cx, gain: Duration) -> Result<(), String> {
-        builder::check_room(self.command_line, &self.files)?;
+    /// Only looking at the VM holds up safepoints.
+    fn write_journal(&self, cx: &mut Cx, gain: Duration) -> Result<(), String> {
+        cx.blocking(|| builder::check_room(self.command_line, &self.files))?;
         let journal = Journal::record(cx, self.command_line, &self.platform, gain);
-        journal
-            .write(&self.directory, &self.files, self.command_line.flags.max_cache_size)
-            .map_err(|error| error.to_string())
+        let write =
+            move || journal.write(&self.directory, &self.files, self.command_line.flags.max_cache_size);
+        cx.blocking(write).map_err(|error| error.to_string())
     }
 }
 
@@ -132,8 +129,7 @@ impl Store for ProgramStore {
     }
 
     fn record(&self, cx: &mut Cx, occasion: Occasion) {
-        // Whoever holds the lock reaches no safepoint.
-        let mut recorded = self.recorded.lock();
+        let mut recorded = cx.blocking(|| self.recorded.lock());
         let (gain, price) = (jit::stored::gain() + runtime::journal::gain(), self.price());
         if occasion == Occasion::Exit {
             log!(Info, Cache, "Stored code: {}", jit::stored::statistics());

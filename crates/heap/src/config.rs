@@ -12,7 +12,7 @@ pub struct Config {
     /// The bytes of a boot image's objects. They come on top of both sizes, and [`usage`](crate::Heap::usage) leaves
     /// them out.
     pub image_size: usize,
-    /// The size that old was allowed to reach in an earlier run of the program, or 0.
+    /// The bytes that old came to hold in an earlier run of the program, or 0.
     pub expected_old_size: usize,
     /// `NewSize`, `-Xmn`: the least capacity of the young generation.
     pub young_size: Option<usize>,

@@ -100,11 +100,6 @@ impl Heap {
         }
     }
 
-    /// How far old may fill before a full collection, as far as it has made use of that.
-    pub fn old_size(&self) -> usize {
-        self.spaces.old.committed().len()
-    }
-
     /// The addresses of Eden, the occupied survivor, the spare survivor and old.
     pub fn extents(&self) -> [Extent; 4] {
         let spaces = &self.spaces;

@@ -67,6 +67,7 @@ pub(crate) struct Sizing {
     young_limit: usize,
     young_capacity: usize,
     full_threshold: usize,
+    expected_old: usize,
     /// Moving averages, in seconds, of a pause and of the time from one to the next.
     pause: f64,
     period: f64,
@@ -93,7 +94,8 @@ impl Sizing {
             least_old,
             young_limit: nominal_young,
             young_capacity: least_young,
-            full_threshold: least_old.max(LEAST_HEADROOM).max(config.expected_old_size),
+            full_threshold: least_old.max(LEAST_HEADROOM),
+            expected_old: config.expected_old_size,
             pause: 0.0,
             period: 0.0,
             paused: 0.0,
@@ -157,6 +159,10 @@ impl Sizing {
         let affordable_interval = sample.pause.as_secs_f64() / FULL_SHARE;
         let expected_inflow = sample.inflow as f64 * affordable_interval / sample.interval.as_secs_f64();
         let headroom = (expected_inflow as usize).clamp(needed / 2, 2 * needed).max(LEAST_HEADROOM);
+        // Live data that is still growing is likely to get as far as it did in an earlier run.
+        let is_growing = needed > self.full_threshold - self.full_threshold / 4;
+        let foreseen = if is_growing { self.expected_old.saturating_sub(needed).min(4 * needed) } else { 0 };
+        let headroom = headroom.max(foreseen);
         self.full_threshold = (needed + headroom).max(self.least_old).next_multiple_of(GRANULE);
 
         let free = self.max_size - needed;
@@ -201,6 +207,27 @@ mod tests {
         let mut sizing = sizing(4096);
         (0..4).for_each(|_| sizing.adapt_young(Duration::from_millis(3), Duration::from_millis(9), MIB));
         assert_eq!(sizing.young_capacities().total(), FIRST_YOUNG);
+    }
+
+    #[test]
+    fn an_earlier_size_counts_only_while_the_live_data_grows() {
+        let threshold = |live_mib| {
+            let mut sizing = Sizing::new(&Config {
+                max_size: 4096 * MIB,
+                expected_old_size: 400 * MIB,
+                ..Config::default()
+            });
+            let (pause, interval) = (Duration::from_millis(1), Duration::from_secs(1));
+            sizing.adapt_old(&FullSample {
+                live: live_mib * MIB,
+                demand: 0,
+                inflow: 24 * MIB,
+                pause,
+                interval,
+            });
+            sizing.full_threshold() / MIB
+        };
+        assert_eq!([4, 22].map(threshold), [28, 110]);
     }
 
     #[test]

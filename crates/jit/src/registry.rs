@@ -278,6 +278,8 @@ impl Registry {
                 break;
             }
             self.retire(&code, "the code space is full");
+            // That is no fault of stored code's.
+            self.entry_point(code.job.key()).recall.state = State::Evicted;
             self.count_invalidation(&code.job);
         }
         self.sweep(world);

@@ -1,4 +1,4 @@
-//! The class files and archives that the process has opened for reading.
+//! The class files and jars that the process has opened for reading.
 //!
 //! A class loader need not say where it has read a class. So the executable puts [`open`] in front of the C library's,
 //! and the cache later looks for such classes in these files.
@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-const EXTENSIONS: [&[u8]; 5] = [b".class", b".jar", b".war", b".jmod", b".zip"];
+const EXTENSIONS: [&[u8]; 2] = [b".class", b".jar"];
 const MAX_FILES: usize = 20_000;
 
 /// `None` while nobody wants to know.

@@ -36,7 +36,7 @@ pub struct Services {
 pub struct Start {
     /// A boot image.
     pub image: Option<Snapshot>,
-    /// The size that old was allowed to reach in an earlier run of the program, or 0.
+    /// The bytes that old came to hold in an earlier run of the program, or 0.
     pub old_size: usize,
 }
 

@@ -46,9 +46,11 @@ fn find(
     let Some(store) = store::get().filter(|_| !caller.is_hidden()) else { return Ok(None) };
     let texts = [name, factory, erased, actual].map(|text| member_names::descriptor_of(cx.get(text)));
     let key = texts.iter().fold(caller.fingerprint, |key, text| key.and(text));
-    let key = key.and(&member_names::fingerprint(cx.get(target)).bits().to_le_bytes());
+    // The class depends on whether the interface is serialisable.
+    let interface = member_names::return_type(cx.get(factory));
+    let others = [interface.fingerprint, member_names::fingerprint(cx.get(target))];
+    let key = others.iter().fold(key, |key, other| key.and(&other.bits().to_le_bytes()));
     let Some(bytes) = store.read(key) else {
-        let interface = member_names::return_type(cx.get(factory));
         UNMET.set(Some(Unmet { key, thread: cx.id(), caller, interface }));
         return Ok(None);
     };

@@ -88,19 +88,19 @@ impl Stream {
     }
 
     fn inflate(&mut self, input: Bytes, output: Bytes) -> Progress {
-        let mut read = 0;
         if self.is_raw && self.zlib.total_in == 0 && self.stored.is_none() && input.1 != 0 {
             // SAFETY: see `Bytes`.
             let key = || store::key_of_deflated(unsafe { slice::from_raw_parts(input.0, input.1 as usize) });
             self.stored = store::get().and_then(|store| store.read(key())).map(|bytes| (bytes, 0));
-            read = input.1;
         }
         if let Some((bytes, given)) = &mut self.stored {
             let written = (bytes.len() - *given).min(output.1 as usize);
             // SAFETY: see `Bytes`.
             unsafe { output.0.copy_from(bytes[*given..].as_ptr(), written) };
             *given += written;
-            let status = if *given == bytes.len() { zlib::Z_STREAM_END } else { zlib::Z_OK };
+            // The input counts as unread until the end, or the caller would take it that more is needed.
+            let (read, status) =
+                if *given == bytes.len() { (input.1, zlib::Z_STREAM_END) } else { (0, zlib::Z_OK) };
             return Progress { read, written: written as u32, status };
         }
         let zlib = &mut self.zlib;

@@ -130,6 +130,8 @@ impl Types {
         self.classes.retain(|(class, _)| exists(*class));
         self.null_seen |= later.null_seen;
         self.others = self.others.saturating_add(later.others);
+        // A run with a mock or a proxy says nothing of the next.
+        self.has_strangers = false;
         for &(class, count) in &later.classes {
             if exists(class) {
                 add_class(&mut self.classes, class, count);

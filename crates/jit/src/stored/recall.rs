@@ -58,6 +58,8 @@ pub enum State {
     Missed(Miss),
     /// It has been installed, and has been invalidated or has kept failing.
     Failed,
+    /// The code space has had no room for it.
+    Evicted,
 }
 
 impl Recall {
@@ -226,7 +228,7 @@ pub fn statistics() -> Statistics {
     for (_, entry) in JIT.registry.lock().entry_points() {
         *match entry.recall.state {
             _ if entry.code.as_ref().is_some_and(|code| code.origin == Origin::Borrowed) => &mut all.borrowed,
-            State::Untried => continue,
+            State::Untried | State::Evicted => continue,
             State::Absent => &mut all.absent,
             State::Hit => &mut all.hits,
             State::Missed(Miss::Early) => &mut all.early,

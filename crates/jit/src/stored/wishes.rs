@@ -64,6 +64,7 @@ impl Wish {
                 is_outgrown || recall.failures >= FAILURES_TO_REPLACE
             }
             State::Failed => true,
+            State::Evicted => false,
             State::Absent if code.is_some_and(|code| code.origin == Origin::Image) => is_full,
             _ => heat >= HEAT_TO_STORE,
         };
