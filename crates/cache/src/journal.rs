@@ -43,10 +43,11 @@ impl Journal {
         let (classes, numbers) = Classes::record(cx);
         let class_path = command_line.properties.get("java.class.path").unwrap_or_default();
         let places = std::env::split_paths(class_path).chain(os::opened_files::list());
+        let places = places.filter_map(|place| path::absolute(PathBuf::from(".").join(place)).ok());
         Self {
             preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
             main_class: main_class(command_line),
-            places: places.filter_map(|place| path::absolute(PathBuf::from(".").join(place)).ok()).collect(),
+            places: places.filter(|place| place.exists()).collect(),
             classes,
             wishes: Wishes::record(&numbers),
             gain,
@@ -70,10 +71,15 @@ impl Journal {
             .inspect_err(|_| _ = remove_if_present(&partial))
     }
 
+    /// Whether there is one that a builder would trust.
+    pub fn is_waiting(files: &Files) -> bool {
+        let path = files.journal();
+        path.metadata().is_ok_and(|metadata| check_trust(&path, &metadata).is_ok())
+    }
+
     /// The bytes of a journal that is trusted and whole. One that is damaged is removed.
     pub fn read(files: &Files) -> Option<Vec<u8>> {
-        let path = files.journal();
-        check_trust(&path, &path.metadata().ok()?).ok()?;
+        let path = Self::is_waiting(files).then(|| files.journal())?;
         let bytes = fs::read(&path).ok()?;
         let is_whole =
             bytes.split_last_chunk().is_some_and(|(body, sum)| crc32fast::hash(body).to_le_bytes() == *sum);

@@ -78,7 +78,7 @@ impl ProgramStore {
             }
             Err(miss) => log!(Info, Cache, "No code for this program: {miss}"),
         }
-        if !self.awaits_image && self.files.journal().exists() {
+        if !self.awaits_image && Journal::is_waiting(&self.files) {
             self.start_builder();
         }
     }

@@ -180,10 +180,13 @@ impl Binder<'_> {
     fn check(&mut self, cx: &mut Cx, check: Check) -> Outcome {
         match check {
             Check::Find { key, class } => self.search(cx, key, class, |_| true),
-            Check::Declared { user, key, class } => {
+            Check::Declared { user, key, name, class } => {
                 let user = self.class(user)?;
-                self.search(cx, key, class, |class| {
-                    world::namespace(user, &class.name).knows_since(class).is_some()
+                let is_known =
+                    |class: Class| world::namespace(user, &class.name).knows_since(class).is_some();
+                self.search(cx, key, class, is_known).map_err(|stop| {
+                    let is_edited = |known: &Class| known.hash == name && known.fingerprint != key.element();
+                    user.loader.find_by_hash(name, is_edited).map_or(stop, |_| Stop::Missed(Miss::Changed))
                 })
             }
             Check::ArrayOf { component, array } => match self.class(array) {
@@ -241,8 +244,14 @@ impl Binder<'_> {
             }
             Check::Mirror { class, object } => self.bind_object(cx, object, self.class(class)?.mirror(cx)),
             Check::FieldValue { object, holder, offset, kind, value } => {
-                let found = Found::in_field(self.object(cx, object)?, self.class(holder)?, offset, kind);
-                self.bind_value(cx, value, found)
+                let (object, holder) = (self.object(cx, object)?, self.class(holder)?);
+                // Another thread may finish the initialiser between this step and the one that asks about it.
+                let is_settled = object != holder.mirror(cx) || holder.is_initialized();
+                self.bind_value(
+                    cx,
+                    value,
+                    is_settled.then(|| Found::in_field(object, holder, offset, kind)).flatten(),
+                )
             }
             Check::ElementValue { array, index, value } => {
                 self.bind_value(cx, value, Found::in_element(self.object(cx, array)?, index))

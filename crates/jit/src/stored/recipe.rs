@@ -52,10 +52,11 @@ pub enum Check {
         key: ClassKey,
         class: ClassId,
     },
-    /// The loader of `user` knows the class by its name.
+    /// The loader of `user` knows the class by its name, of which `name` is the hash.
     Declared {
         user: ClassId,
         key: ClassKey,
+        name: u32,
         class: ClassId,
     },
     /// Either binds the other.

@@ -166,6 +166,7 @@ impl World for RuntimeWorld<'_> {
             Arc::new(Layout {
                 object_class: ids.class(cx, vm().classes().object),
                 class_class: ids.class(cx, vm().classes().class),
+                may_lack_classes: false,
                 array_elements: heap::ARRAY_DATA_OFFSET as u32,
                 hash_word: heap::LOCK_WORD_OFFSET as u32,
                 referent: runtime::collection::REFERENT.field().offset,

@@ -2,7 +2,6 @@
 
 use codegen::{MachineCode, Symbol};
 use optimizer::ir::{ClassId, Proviso};
-use runtime::loading::Loader;
 use runtime::{Class, Cx, vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -76,7 +75,7 @@ impl Notes {
             Check::Find { class, .. } => !used.contains(&classes.0[class.index()]),
             Check::Declared { class, .. } => {
                 let class = classes.0[class.index()];
-                !used.contains(&class) && (!class.flags.is_final() || class.loader == Loader::BOOT)
+                !used.contains(&class) && (!class.flags.is_final() || class.name.starts_with(b"java/"))
             }
             _ => false,
         };

@@ -94,7 +94,7 @@ impl PortableWorld<'_, '_> {
             self.notes.add(Check::Find { key, class }, false);
         } else if element != user_class {
             if self.is_past(namespace(user_class, &element.name).knows_since(element)) {
-                self.notes.add(Check::Declared { user, key, class }, false);
+                self.notes.add(Check::Declared { user, key, name: element.hash, class }, false);
             } else {
                 parameter.class = None;
             }
@@ -121,7 +121,7 @@ impl World for PortableWorld<'_, '_> {
         let layout = self.live.layout();
         self.find(layout.object_class);
         self.find(layout.class_class);
-        layout
+        Arc::new(Layout { may_lack_classes: true, ..Arc::unwrap_or_clone(layout) })
     }
 
     fn describe_method(&mut self, method: MethodId) -> Arc<MethodInfo> {

@@ -11,7 +11,8 @@
 //! The IR does not record which check makes a load safe. So a value that a check left in the loop
 //! has looked at is *pinned*, and nothing that dereferences it moves. The range check of an element
 //! is made again in front of the loop, where simplification drops it if it is a repeat. A proviso that
-//! stays in the loop pins all that it dominates.
+//! stays in the loop pins all that it dominates. After a test for a class that stored code may be installed without,
+//! constant objects are pinned: they may then be missing too.
 
 use super::induction::Counter;
 use super::loops::{self, Loop};
@@ -51,6 +52,7 @@ pub(super) fn run(e: &mut Emitter) -> bool {
             homes: &mut homes,
             pinned: Vec::new(),
             has_proviso: false,
+            has_class_test: false,
             state,
             is_bounded: false,
         };
@@ -84,6 +86,8 @@ struct Hoister<'a, 'w> {
     pinned: Vec<Value>,
     /// Whether a proviso that has been left in the loop dominates the instruction at hand.
     has_proviso: bool,
+    /// Whether a test for a class that may be missing has been left in the loop.
+    has_class_test: bool,
     state: StateId,
     /// Whether a predicate already keeps the counter from overflowing.
     is_bounded: bool,
@@ -155,6 +159,8 @@ impl Hoister<'_, '_> {
     /// Pins the references and addresses that a condition tells something about.
     fn pin(&mut self, value: Value) {
         let inst = &self.e.graph[value];
+        self.has_class_test |=
+            self.e.layout.may_lack_classes && matches!(inst.op, Op::Const(Constant::Class(_)));
         if inst.op.is_floating() || self.pinned.contains(&value) {
             return;
         }
@@ -173,7 +179,10 @@ impl Hoister<'_, '_> {
             return false;
         }
         let (op, ty, args) = (inst.op, inst.ty, inst.args.clone());
-        let is_safe = !self.has_proviso && !args.iter().any(|arg| self.pinned.contains(arg));
+        let may_be_missing =
+            |arg| self.has_class_test && matches!(self.e.graph.as_constant(arg), Some(Constant::Object(_)));
+        let is_safe =
+            !self.has_proviso && !args.iter().any(|&arg| self.pinned.contains(&arg) || may_be_missing(arg));
         let moves = match op {
             Op::Guard { expect, site } => {
                 let reason = match site.reason {

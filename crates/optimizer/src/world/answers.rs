@@ -13,6 +13,8 @@ pub struct Layout {
     pub object_class: ClassId,
     /// `java.lang.Class`.
     pub class_class: ClassId,
+    /// Whether the code may be installed without a class that it tests for, and without the constants behind that test.
+    pub may_lack_classes: bool,
     /// In an array: the first element.
     pub array_elements: u32,
     /// In an object: the word that, when its low bit is set, holds the identity hash in the others.

@@ -153,6 +153,7 @@ impl World for MockWorld {
             carrier_thread: 4,
             scoped_value_cache: 8,
             critical_sections: 12,
+            may_lack_classes: false,
         })
     }
 

@@ -26,7 +26,8 @@ const MAX_ARRAY_LENGTH: usize = 256;
 const MAX_OBJECTS: usize = 200_000;
 
 /// The JDK's mechanisms whose objects are followed.
-const MECHANISMS: [&str; 3] = ["java/lang/invoke/", "java/util/concurrent/atomic/", "jdk/internal/reflect/"];
+const MECHANISMS: [&str; 3] =
+    ["java/lang/invoke/", "java/util/concurrent/atomic/Atomic", "jdk/internal/reflect/"];
 /// Their fields that are not final, and that a compiler reads.
 const LEADS: [&str; 4] = ["vmentry", "method", "vmtarget", "target"];
 /// Their fields that lead to much, and to nothing that compiled code uses.
@@ -41,8 +42,9 @@ pub fn keeps(field: Field) -> bool {
     };
     let is_named = |names: &[&str]| names.iter().any(|name| field.name == *name);
     let is_constant = || field.flags.is_final() || field.annotations().contains(VmAnnotations::STABLE);
-    // A species holds the arguments that a program has bound to a method handle.
-    let is_spun = holder.traits.contains(ClassTraits::SPUN);
+    // A species holds the arguments that a program has bound to a method handle. The JDK has some ready-made.
+    let is_spun = holder.traits.contains(ClassTraits::SPUN)
+        || holder.name.starts_with(b"java/lang/invoke/BoundMethodHandle$Species_");
     match field.ty {
         BasicType::Reference | BasicType::Boolean if field.is_static() => is_constant(),
         BasicType::Int | BasicType::Long if field.is_static() => {

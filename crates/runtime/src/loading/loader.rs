@@ -136,7 +136,7 @@ impl Loader {
     }
 
     /// The class that the loader knows by a name with this hash, and that passes `test`.
-    pub(super) fn find_by_hash(self, hash: u32, test: impl Fn(&Class) -> bool) -> Option<Class> {
+    pub fn find_by_hash(self, hash: u32, test: impl Fn(&Class) -> bool) -> Option<Class> {
         self.read(|state| state.classes.find(spread(hash), |(class, _)| test(class)).map(|&(class, _)| class))
     }
 

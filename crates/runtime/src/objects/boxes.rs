@@ -47,6 +47,8 @@ pub fn cache(cx: &Cx, wrapper: Class) -> Option<(Raw<'_>, i32)> {
         .then(|| holder.mirror(cx).load(field))?;
     // SAFETY: the reference has just been read.
     let cache = unsafe { cx.raw(bits as u32) }?;
+    // A builder's copy of a long one is empty.
+    (cache.length() > 0).then_some(())?;
     let lowest = unwrap(cx, cache.element(0)?)?.0.to_slot(cx);
     Some((cache, lowest as i32))
 }
