@@ -4,27 +4,30 @@ use std::fmt::Write;
 use std::fs::{self, File};
 use std::io;
 
-use options::{CommandLine, Exit, Stream};
+use options::{Action, CommandLine, Exit, Stream};
 use os::MIB;
 use runtime::logging::warn;
 
 use crate::directory::{Directory, Entry, Files};
 use crate::file::{self, ImageFile};
 use crate::pack::{Pack, Summary};
-use crate::{Miss, builder};
+use crate::{Miss, builder, program};
 
 /// Makes sure that the cache has the image for this launch. It is an error if the cache cannot take it, and a
 /// warning if the launch cannot use one.
 pub fn train(command_line: &CommandLine) -> Result<(), Exit> {
-    let failure =
-        |reason: &dyn std::fmt::Display| Exit::launcher(format_args!("cannot train the cache: {reason}"));
+    if let Some(option) =
+        program::unsuited_option(command_line).filter(|_| matches!(command_line.action, Action::Run(_)))
+    {
+        warn(format_args!("no pack can be made for this launch: {}", Miss::OtherCode(option)));
+    }
     let entry = Entry::of(command_line);
     if let Ok(entry) = &entry
         && ImageFile::open(entry).is_err_and(|miss| miss.can_be_mended())
         && let Err(reason) = builder::run(entry, command_line).map_err(|reason| reason.to_string())
     {
         let Some(start) = reason.find(builder::IMPOSSIBLE) else {
-            return Err(failure(&format_args!("{}: {reason}", entry.directory.0.display())));
+            return Err(training_failure(format_args!("{}: {reason}", entry.directory.0.display())));
         };
         warn(&reason[start..]);
         return Ok(());
@@ -35,8 +38,12 @@ pub fn train(command_line: &CommandLine) -> Result<(), Exit> {
             warn(format_args!("this launch cannot use a boot image: {miss}"));
             Ok(())
         }
-        Err(miss) => Err(failure(&miss)),
+        Err(miss) => Err(training_failure(miss)),
     }
+}
+
+pub(crate) fn training_failure(reason: impl std::fmt::Display) -> Exit {
+    Exit::launcher(format_args!("cannot train the cache: {reason}"))
 }
 
 /// Waits for a builder that is at work, and then works off the journals that are left.
@@ -116,8 +123,10 @@ fn describe(files: &Files, has_builder: bool, text: &mut String) {
 
 fn describe_pack(pack: &Pack) -> String {
     let Summary { title, statistics, platform, .. } = &pack.summary;
-    let title = if title.is_empty() { "a jar, a module or source files" } else { title };
-    format!("{} entries for {title}\nIts last recorded run had {statistics}\n{platform}", pack.len())
+    format!(
+        "{} entries for {title}\nThe run that led to its last build had {statistics}\n{platform}",
+        pack.len()
+    )
 }
 
 fn mebibytes(bytes: u64) -> String {

@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use std::time::Duration;
 
 use jit::stored::{Statistics, Wishes};
-use options::{Action, CommandLine, LaunchMode};
+use options::CommandLine;
 use runtime::journal::Classes;
 use runtime::{Cx, vm};
 use serde::{Deserialize, Serialize};
@@ -27,8 +27,6 @@ pub struct Preface {
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
     pub preface: Preface,
-    /// The internal name of the main class, if the command line gives it.
-    pub main_class: Option<Vec<u8>>,
     /// Where to look for a class that does not say where it came from.
     pub places: Vec<PathBuf>,
     pub classes: Classes,
@@ -46,7 +44,6 @@ impl Journal {
         let places = places.filter_map(|place| path::absolute(PathBuf::from(".").join(place)).ok());
         Self {
             preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
-            main_class: main_class(command_line),
             places: places.filter(|place| place.exists()).collect(),
             classes,
             wishes: Wishes::record(&numbers),
@@ -60,7 +57,10 @@ impl Journal {
         let mut bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         if bytes.len() > cache_size / MAX_SHARE {
-            return Err(io::Error::other(format!("{} bytes are too many for MaxCacheSize", bytes.len())));
+            return Err(io::Error::other(format!(
+                "its {} bytes are over 1/{MAX_SHARE} of MaxCacheSize",
+                bytes.len()
+            )));
         }
         directory.open_lock()?;
         let partial = directory.partial();
@@ -88,14 +88,4 @@ impl Journal {
         }
         is_whole.then_some(bytes)
     }
-}
-
-fn main_class(command_line: &CommandLine) -> Option<Vec<u8>> {
-    let Action::Run(program) = &command_line.action else { return None };
-    let name = match program.mode {
-        LaunchMode::Class => program.what.to_str()?,
-        LaunchMode::Module => program.what.to_str()?.split_once('/')?.1,
-        LaunchMode::Jar | LaunchMode::Source => return None,
-    };
-    Some(name.replace('.', "/").into())
 }

@@ -54,7 +54,7 @@ struct Trailer {
 pub struct Summary {
     /// The build of Tenure, the processor and the JDK.
     pub platform: String,
-    /// The main class, once the builder has found its file.
+    /// The main class.
     pub title: String,
     pub ledger: Ledger,
     /// The bytes that old had come to hold.

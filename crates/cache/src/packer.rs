@@ -10,9 +10,9 @@ use jit::stored::build;
 use options::{CommandLine, Stream};
 use os::MIB;
 use parking_lot::Mutex;
-use runtime::loading::Fingerprint;
+use runtime::loading::{Fingerprint, Loader};
 use runtime::store::{self, Occasion, Output, Store};
-use runtime::{Cx, Services, Start, Vm, exceptions};
+use runtime::{Class, Cx, Services, Start, Vm, exceptions};
 use rustc_hash::FxHashSet;
 
 use crate::builder::Failure;
@@ -129,11 +129,15 @@ pub fn pack(journal: Journal, to: &Destination<'_>, pace: Pace, services: Servic
         .values_mut()
         .for_each(|entry| entry.age = if present.contains(&entry.class) { 0 } else { entry.age + 1 });
 
-    let is_main = |class: &runtime::Class| Some(class.name.bytes()) == journal.main_class.as_deref();
+    let has_run_main = |&(class, called): &(Class, &[u16])| {
+        class.loader != Loader::BOOT
+            && called.iter().any(|&index| class.methods.pointer(index.into()).name == "main")
+    };
+    let main = journal.classes.called(&classes).find(has_run_main);
     let refused = journal.gain.saturating_sub(granted.done + granted.postponed);
     let summary = Summary {
         platform: journal.preface.platform,
-        title: classes.classes().find(is_main).map_or(earlier.title.clone(), |class| class.to_string()),
+        title: main.map_or("a program".into(), |(class, _)| class.to_string()),
         ledger: earlier.ledger.after_build(granted.done, refused, os::clock::since_epoch()),
         old_size: journal.old_size,
         statistics: journal.statistics,

@@ -11,14 +11,14 @@ use std::time::Duration;
 use options::{Action, CommandLine, Flags, LaunchMode, Program};
 use parking_lot::Mutex;
 use runtime::loading::Fingerprint;
-use runtime::logging::{log, warn};
+use runtime::logging::log;
 use runtime::store::{Occasion, Store};
 use runtime::{Cx, vm};
 
 use crate::directory::{Directory, Files};
 use crate::journal::Journal;
 use crate::pack::Pack;
-use crate::{Miss, builder, key};
+use crate::{Miss, builder, commands, key};
 
 /// The least gain that is worth a builder.
 const LEAST_GAIN: Duration = Duration::from_millis(2);
@@ -99,6 +99,38 @@ impl ProgramStore {
         }
     }
 
+    /// Ends the process if the pack cannot be made, so that a script does not take it for trained.
+    fn finish_training(&self, cx: &mut Cx) {
+        let finish =
+            || builder::finish(&self.directory, self.command_line).map_err(|error| error.to_string());
+        let outcome = self.write_journal_if_due(cx).and_then(|has_written| {
+            if has_written || Journal::is_waiting(&self.files) { cx.blocking(finish) } else { Ok(()) }
+        });
+        if let Err(reason) = outcome {
+            commands::training_failure(format_args!("{}: {reason}", self.directory.0.display())).report();
+            cx.blocking(|| std::process::exit(1));
+        }
+    }
+
+    /// Says whether the run has written one, now or before.
+    fn write_journal_if_due(&self, cx: &mut Cx) -> Result<bool, String> {
+        let mut recorded = cx.blocking(|| self.recorded.lock());
+        let gain = jit::stored::gain() + runtime::journal::gain();
+        if gain > self.price() && gain > *recorded + *recorded / 10 {
+            self.write_journal(cx, gain)?;
+            *recorded = gain;
+            log!(Info, Cache, "Wrote a journal, which could save {} ms", gain.as_millis());
+        } else {
+            log!(
+                Info,
+                Cache,
+                "No journal: there is little to gain, {} ms",
+                gain.saturating_sub(*recorded).as_millis()
+            );
+        }
+        Ok(!recorded.is_zero())
+    }
+
     /// Only looking at the VM holds up safepoints.
     fn write_journal(&self, cx: &mut Cx, gain: Duration) -> Result<(), String> {
         cx.blocking(|| builder::check_room(self.command_line, &self.files))?;
@@ -129,37 +161,19 @@ impl Store for ProgramStore {
     }
 
     fn record(&self, cx: &mut Cx, occasion: Occasion) {
-        let mut recorded = cx.blocking(|| self.recorded.lock());
-        let (gain, price) = (jit::stored::gain() + runtime::journal::gain(), self.price());
         if occasion == Occasion::Exit {
             log!(Info, Cache, "Stored code: {}", jit::stored::statistics());
         }
-        let is_due = gain > price && gain > *recorded + *recorded / 10;
-        match is_due.then(|| self.write_journal(cx, gain)) {
-            Some(Ok(())) => {
-                *recorded = gain;
-                log!(Info, Cache, "Wrote a journal, which could save {} ms", gain.as_millis());
+        if self.command_line.train {
+            if occasion == Occasion::Exit {
+                self.finish_training(cx);
             }
-            Some(Err(reason)) if self.command_line.train => {
-                warn(format_args!("cannot train the cache: {reason}"))
-            }
-            Some(Err(reason)) => log!(Info, Cache, "No journal: {reason}"),
-            None => log!(
-                Info,
-                Cache,
-                "No journal: there is little to gain, {} ms",
-                gain.saturating_sub(*recorded).as_millis()
-            ),
+            return;
         }
-        let has_written = !recorded.is_zero();
-        drop(recorded);
-        let is_time =
-            occasion == Occasion::Exit || (vm().uptime() >= AGE_TO_BUILD && !self.command_line.train);
-        if is_time && self.command_line.train && (has_written || self.files.journal().exists()) {
-            let finished = cx.blocking(|| builder::finish(&self.directory, self.command_line));
-            finished.unwrap_or_else(|error| warn(format_args!("cannot train the cache: {error}")));
-        } else if is_time && has_written && self.files.journal().exists() {
-            cx.blocking(|| self.start_builder());
+        let has_written =
+            self.write_journal_if_due(cx).inspect_err(|reason| log!(Info, Cache, "No journal: {reason}"));
+        if has_written == Ok(true) && (occasion == Occasion::Exit || vm().uptime() >= AGE_TO_BUILD) {
+            cx.blocking(|| Journal::is_waiting(&self.files).then(|| self.start_builder()));
         }
     }
 }
@@ -170,14 +184,22 @@ fn name_of(program: &Program) -> Vec<u8> {
         LaunchMode::Class | LaunchMode::Module => program.what.as_bytes().to_vec(),
         LaunchMode::Source => Vec::new(),
         LaunchMode::Jar => {
-            let file = Path::new(&program.what).file_name().unwrap_or_default();
-            file.as_bytes().iter().copied().filter(u8::is_ascii_alphabetic).collect()
+            let mut words = Path::new(&program.what)
+                .file_stem()
+                .unwrap_or_default()
+                .as_bytes()
+                .split(|&byte| byte == b'-');
+            let first = words.next().into_iter();
+            first
+                .chain(words.take_while(|word| !word.iter().any(u8::is_ascii_digit)))
+                .collect::<Vec<_>>()
+                .join(&b'-')
         }
     }
 }
 
 /// An option under which the compiler would not make the code that the builder makes.
-fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
+pub(crate) fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
     let (flags, usual) = (&line.flags, Flags::default());
     let options = [
         ("-Xint", !flags.use_compiler),

@@ -161,7 +161,7 @@ impl Sizing {
         let headroom = (expected_inflow as usize).clamp(needed / 2, 2 * needed).max(LEAST_HEADROOM);
         // Live data that is still growing is likely to get as far as it did in an earlier run.
         let is_growing = needed > self.full_threshold - self.full_threshold / 4;
-        let foreseen = if is_growing { self.expected_old.saturating_sub(needed).min(4 * needed) } else { 0 };
+        let foreseen = if is_growing { self.expected_old.saturating_sub(needed).min(2 * needed) } else { 0 };
         let headroom = headroom.max(foreseen);
         self.full_threshold = (needed + headroom).max(self.least_old).next_multiple_of(GRANULE);
 
@@ -227,7 +227,7 @@ mod tests {
             });
             sizing.full_threshold() / MIB
         };
-        assert_eq!([4, 22].map(threshold), [28, 110]);
+        assert_eq!([4, 22].map(threshold), [28, 66]);
     }
 
     #[test]

@@ -40,7 +40,7 @@ natives! {
         "inflateBufferBuffer(JJIJI)J" => |cx: &mut Cx, this: Handle, stream: i64, from: i64, size: i32, to: i64, room: i32| {
             inflate(cx, this, stream, Bytes::at(from, size), Bytes::at(to, room))
         },
-        "getAdler(J)I" => |_: &mut Cx, stream: i64| Stream::at(stream).zlib.adler as i32,
+        "getAdler(J)I" => |_: &mut Cx, stream: i64| Stream::at(stream).checksum(),
         "reset(J)V" => |_: &mut Cx, stream: i64| Stream::at(stream).reset(),
         "end(J)V" => close,
     }
@@ -64,6 +64,7 @@ struct Stream {
     zlib: zlib::z_stream,
     /// Whether it has no header or checksum, as in a jar.
     is_raw: bool,
+    has_dictionary: bool,
     /// The whole output, if the cache had it, and how much of that has been given out.
     stored: Option<(Vec<u8>, usize)>,
 }
@@ -82,13 +83,18 @@ impl Stream {
     }
 
     fn reset(&mut self) {
-        self.stored = None;
+        (self.stored, self.has_dictionary) = (None, false);
         // SAFETY: the stream is open.
         unsafe { zlib::inflateReset(&mut self.zlib) };
     }
 
     fn inflate(&mut self, input: Bytes, output: Bytes) -> Progress {
-        if self.is_raw && self.zlib.total_in == 0 && self.stored.is_none() && input.1 != 0 {
+        if self.is_raw
+            && !self.has_dictionary
+            && self.zlib.total_in == 0
+            && self.stored.is_none()
+            && input.1 != 0
+        {
             // SAFETY: see `Bytes`.
             let key = || store::key_of_deflated(unsafe { slice::from_raw_parts(input.0, input.1 as usize) });
             self.stored = store::get().and_then(|store| store.read(key())).map(|bytes| (bytes, 0));
@@ -110,6 +116,10 @@ impl Stream {
         Progress { read: input.1 - zlib.avail_in, written: output.1 - zlib.avail_out, status }
     }
 
+    fn checksum(&self) -> i32 {
+        if self.is_raw { 0 } else { self.zlib.adler as i32 }
+    }
+
     fn complaint(&self) -> Option<String> {
         // SAFETY: zlib leaves a static string there, or null.
         (!self.zlib.msg.is_null())
@@ -118,7 +128,8 @@ impl Stream {
 }
 
 fn open(cx: &mut Cx, is_raw: bool) -> Result<i64> {
-    let mut stream = Box::new(Stream { zlib: zlib::z_stream::default(), is_raw, stored: None });
+    let mut stream =
+        Box::new(Stream { zlib: zlib::z_stream::default(), is_raw, has_dictionary: false, stored: None });
     let (bits, size) = (if is_raw { -WINDOW_BITS } else { WINDOW_BITS }, size_of::<zlib::z_stream>() as i32);
     // SAFETY: the stream is blank, and stays in its box.
     match unsafe { zlib::inflateInit2_(&mut stream.zlib, bits, zlib::zlibVersion(), size) } {
@@ -134,8 +145,7 @@ fn close(_: &mut Cx, stream: i64) {
 
 fn set_dictionary(cx: &mut Cx, stream: i64, dictionary: Bytes) -> Result<()> {
     let stream = Stream::at(stream);
-    // The cache's output is that of a stream without one.
-    stream.is_raw = false;
+    stream.has_dictionary = true;
     // SAFETY: the stream is open; see `Bytes`.
     match unsafe { zlib::inflateSetDictionary(&mut stream.zlib, dictionary.0, dictionary.1) } {
         zlib::Z_OK => Ok(()),
