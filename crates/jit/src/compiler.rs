@@ -12,7 +12,6 @@ use optimizer::Fact;
 use optimizer::ir::ObjectId;
 use os::{Account, MIB};
 use parking_lot::Mutex;
-use runtime::loading::Fingerprint;
 use runtime::statistics::compilations::{self, Outcome};
 use runtime::store::{self, Occasion};
 use runtime::threads::lifecycle;
@@ -22,6 +21,7 @@ use crate::code::{Code, Origin};
 use crate::machine::Machine;
 use crate::queue::Job;
 use crate::registry::UniqueTarget;
+use crate::stored::bind::Awaited;
 use crate::world::Symbols;
 use crate::{JIT, layout, log, policy, world};
 
@@ -101,8 +101,7 @@ pub struct Compilation {
     /// Each call site whose target it has folded, and that target.
     pub call_sites: Vec<(ObjectId, ObjectId)>,
     pub origin: Origin,
-    /// The classes whose loading should end its use.
-    pub awaited: Vec<Fingerprint>,
+    pub awaited: Vec<Awaited>,
 }
 
 fn compile(cx: &mut Cx, backend: &mut Backend, job: Job) -> Result<Outcome, Box<dyn Error>> {

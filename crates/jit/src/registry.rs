@@ -12,7 +12,7 @@ use optimizer::ir::Reason;
 use optimizer::world::History;
 use optimizer::{Budget, Osr};
 use os::MIB;
-use runtime::loading::{Fingerprint, Moment};
+use runtime::loading::Moment;
 use runtime::metaspace::INTERPRETER_ENTRY;
 use runtime::threads::Stopped;
 use runtime::{Class, Cx, Method, Raw, WeakVisitor, vm};
@@ -20,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Code, Origin};
 use crate::queue::Job;
+use crate::stored::bind::Awaited;
 use crate::stored::recall::{Recall, State};
 use crate::{JIT, frames, layout, log, space, world};
 
@@ -75,8 +76,8 @@ pub struct Registry {
     /// By receiver.
     unique_targets: FxHashMap<Class, Vec<Bet>>,
     call_site_watchers: Vec<Arc<Code>>,
-    /// By the class that the code tests for and was installed without.
-    awaiting: FxHashMap<Fingerprint, Vec<Arc<Code>>>,
+    /// Stored code, by the [key](Awaited::key) of each class that it was installed without.
+    awaiting: FxHashMap<u32, Vec<(Awaited, Arc<Code>)>>,
     /// The bytes of code retired since the last sweep.
     garbage: usize,
 }
@@ -105,8 +106,17 @@ impl Registry {
     }
 
     /// The code that has waited for a class.
-    pub fn take_awaiting(&mut self, class: Fingerprint) -> Vec<Arc<Code>> {
-        self.awaiting.remove(&class).unwrap_or_default()
+    pub fn take_awaiting(&mut self, class: Class) -> Vec<Arc<Code>> {
+        let mut codes = Vec::new();
+        for key in Awaited::keys_of(class) {
+            let waiting = self.awaiting.get_mut(&key).into_iter();
+            codes.extend(
+                waiting
+                    .flat_map(|all| all.extract_if(.., |(awaited, _)| awaited.is(class)))
+                    .map(|(_, code)| code),
+            );
+        }
+        codes
     }
 
     /// Says whether the trap is new.
@@ -160,8 +170,10 @@ impl Registry {
     }
 
     /// Sends calls to new code, whose assumptions hold.
-    pub fn install(&mut self, code: Arc<Code>, targets: &[UniqueTarget], awaited: &[Fingerprint]) {
-        awaited.iter().for_each(|&class| self.awaiting.entry(class).or_default().push(code.clone()));
+    pub fn install(&mut self, code: Arc<Code>, targets: &[UniqueTarget], awaited: &[Awaited]) {
+        awaited
+            .iter()
+            .for_each(|&class| self.awaiting.entry(class.key()).or_default().push((class, code.clone())));
         for target in targets {
             let bets = self.unique_targets.entry(target.receiver).or_default();
             match bets.iter_mut().find(|(bet, _)| bet == target) {
@@ -258,7 +270,7 @@ impl Registry {
         self.codes.retain(|code| !is_gone(code));
         self.young.retain(|code| !is_gone(code));
         self.awaiting.retain(|_, codes| {
-            codes.retain(|code| !is_gone(code));
+            codes.retain(|(_, code)| !is_gone(code));
             !codes.is_empty()
         });
         self.garbage = 0;

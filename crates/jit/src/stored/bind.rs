@@ -28,8 +28,38 @@ pub struct Binding {
     pub symbols: Symbols,
     pub targets: Vec<UniqueTarget>,
     pub call_sites: Vec<(ObjectId, ObjectId)>,
-    /// The classes that the code tests for and that are not loaded yet, so that those tests fail.
-    pub awaited: Vec<Fingerprint>,
+    pub awaited: Vec<Awaited>,
+}
+
+/// A class that code has been installed without, and whose loading ends the use of that copy.
+#[derive(Clone, Copy)]
+pub enum Awaited {
+    /// The code tests for it, and those tests fail.
+    Tested(Fingerprint),
+    /// Only an edited version matters. Code out of reach has used it, and the optimiser may have moved some of that.
+    Edited(ClassShape),
+}
+
+impl Awaited {
+    /// What it is listed under.
+    pub fn key(self) -> u32 {
+        match self {
+            Self::Tested(fingerprint) => fingerprint.bits() as u32,
+            Self::Edited(shape) => shape.name.map_or(0, u32::from_le_bytes),
+        }
+    }
+
+    /// Where to look for those that a class may be.
+    pub fn keys_of(class: Class) -> [u32; 2] {
+        [class.fingerprint.bits() as u32, class.hash]
+    }
+
+    pub fn is(self, class: Class) -> bool {
+        match self {
+            Self::Tested(fingerprint) => class.fingerprint == fingerprint,
+            Self::Edited(shape) => shape.is_outdated_by(class),
+        }
+    }
 }
 
 /// Why a check has not passed.
@@ -83,7 +113,7 @@ pub fn bind(cx: &mut Cx, root: Method, recipe: &Recipe) -> Result<Binding, Miss>
                 Err(Stop::Missed(miss)) if step.is_required || miss == Miss::Changed => return Err(miss),
                 Err(Stop::Missed(_)) => {
                     awaited.extend(if let Check::Find { key, .. } = step.check {
-                        Some(key.element())
+                        Some(Awaited::Tested(key.element()))
                     } else {
                         None
                     });
@@ -94,12 +124,20 @@ pub fn bind(cx: &mut Cx, root: Method, recipe: &Recipe) -> Result<Binding, Miss>
             break;
         }
     }
+    for (id, &shape) in (0..).map(ClassId).zip(&recipe.classes) {
+        if binder.class(id).is_err() && shape.name.is_some() {
+            if binder.is_edited(id, binder.loader) {
+                return Err(Miss::Changed);
+            }
+            awaited.push(Awaited::Edited(shape));
+        }
+    }
     Ok(binder.finish(cx, root, provisos, awaited))
 }
 
 impl Binder<'_> {
     /// What is not bound gets a stand-in that no object is an instance of, or equal to.
-    fn finish(self, cx: &Cx, root: Method, provisos: Vec<bool>, awaited: Vec<Fingerprint>) -> Binding {
+    fn finish(self, cx: &Cx, root: Method, provisos: Vec<bool>, awaited: Vec<Awaited>) -> Binding {
         let nothing = Class::primitive(BasicType::Void);
         let (methods, stand_in) = (0..self.methods.len() as u32, nothing.root(cx));
         let symbols = Symbols {
@@ -127,11 +165,11 @@ impl Binder<'_> {
     }
 
     fn bind_class(&mut self, cx: &Cx, id: ClassId, class: Class) -> Outcome {
-        let (expected, found) = (self.recipe.classes[id.index()], ClassShape::of(class));
+        let expected = self.recipe.classes[id.index()];
         if let Some(bound) = self.classes[id.index()] {
             return ensure(bound == class);
-        } else if found.fingerprint != expected.fingerprint {
-            return Err(if found.name == expected.name { Stop::Missed(Miss::Changed) } else { REFUTED });
+        } else if class.fingerprint != expected.fingerprint {
+            return Err(if expected.is_outdated_by(class) { Stop::Missed(Miss::Changed) } else { REFUTED });
         }
         ensure(!self.classes.contains(&Some(class)))?;
         if !class.is_permanent() {
@@ -139,6 +177,13 @@ impl Binder<'_> {
         }
         self.classes[id.index()] = Some(class);
         Ok(())
+    }
+
+    fn is_edited(&self, id: ClassId, loader: Loader) -> bool {
+        let shape = self.recipe.classes[id.index()];
+        let version =
+            |name| loader.find_by_hash(u32::from_le_bytes(name), |&class| shape.is_outdated_by(class));
+        shape.name.and_then(version).is_some()
     }
 
     fn bind_method(&mut self, cx: &Cx, id: MethodId, method: Method) -> Outcome {
@@ -180,13 +225,13 @@ impl Binder<'_> {
     fn check(&mut self, cx: &mut Cx, check: Check) -> Outcome {
         match check {
             Check::Find { key, class } => self.search(cx, key, class, |_| true),
-            Check::Declared { user, key, name, class } => {
+            Check::Declared { user, key, class } => {
                 let user = self.class(user)?;
                 let is_known =
                     |class: Class| world::namespace(user, &class.name).knows_since(class).is_some();
-                self.search(cx, key, class, is_known).map_err(|stop| {
-                    let is_edited = |known: &Class| known.hash == name && known.fingerprint != key.element();
-                    user.loader.find_by_hash(name, is_edited).map_or(stop, |_| Stop::Missed(Miss::Changed))
+                let found = self.search(cx, key, class, is_known);
+                found.map_err(|stop| {
+                    if self.is_edited(class, user.loader) { Stop::Missed(Miss::Changed) } else { stop }
                 })
             }
             Check::ArrayOf { component, array } => match self.class(array) {

@@ -11,7 +11,7 @@
 //! for the interpreter, which does what was missing, and the code is then installed afresh. Code is never patched, so
 //! each copy is right for as long as it has frames.
 
-mod bind;
+pub(crate) mod bind;
 pub mod build;
 pub(crate) mod experience;
 pub(crate) mod recall;

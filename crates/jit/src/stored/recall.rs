@@ -179,12 +179,12 @@ pub fn proviso_was_unmet(code: &Code, site: Site) {
     withdraw(&mut registry, code, "a proviso is not met");
 }
 
-/// Withdraws the code that tests for a class and was installed without it.
+/// Withdraws the code that was installed without a class.
 pub fn class_added(class: Class) {
     let mut registry = JIT.registry.lock();
-    for code in registry.take_awaiting(class.fingerprint) {
+    for code in registry.take_awaiting(class) {
         if !code.is_retired.load(Relaxed) {
-            withdraw(&mut registry, &code, "a class that it tests for has been loaded");
+            withdraw(&mut registry, &code, "a class that it lacked has been loaded");
         }
     }
 }

@@ -6,7 +6,8 @@
 
 use optimizer::ir::{ClassId, Constant, Kind, MethodId, ObjectId, Proviso};
 use optimizer::world::{Invocation, Linkage};
-use runtime::loading::{ClassKey, Fingerprint};
+use runtime::Class;
+use runtime::loading::{ClassKey, Fingerprint, Loader};
 use serde::{Deserialize, Serialize};
 
 /// Method 0 is the compiled one.
@@ -23,8 +24,8 @@ pub struct Recipe {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ClassShape {
     pub fingerprint: Fingerprint,
-    /// A hash of the name, which tells a class that has been edited from another class.
-    pub name: u8,
+    /// The hash of its name, if it is one of the program's that the code relies on. That tells when it has been edited.
+    pub name: Option<[u8; 4]>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -52,11 +53,10 @@ pub enum Check {
         key: ClassKey,
         class: ClassId,
     },
-    /// The loader of `user` knows the class by its name, of which `name` is the hash.
+    /// The loader of `user` knows the class by its name.
     Declared {
         user: ClassId,
         key: ClassKey,
-        name: u32,
         class: ClassId,
     },
     /// Either binds the other.
@@ -146,7 +146,16 @@ pub enum Check {
 }
 
 impl ClassShape {
-    pub fn of(class: runtime::Class) -> Self {
-        Self { fingerprint: class.fingerprint, name: class.hash as u8 }
+    pub fn of(class: Class, is_relied_on: bool) -> Self {
+        let is_editable = class.loader != Loader::BOOT && !class.is_hidden() && !class.is_array();
+        Self {
+            fingerprint: class.fingerprint,
+            name: (is_relied_on && is_editable).then(|| class.hash.to_le_bytes()),
+        }
+    }
+
+    /// Whether a class is another version of this one.
+    pub fn is_outdated_by(self, class: Class) -> bool {
+        self.name == Some(class.hash.to_le_bytes()) && class.fingerprint != self.fingerprint
     }
 }

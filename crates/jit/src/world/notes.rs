@@ -93,7 +93,8 @@ impl Notes {
             }
             next += 1;
         }
-        let classes = classes.0.into_iter().map(ClassShape::of).collect();
+        let shape = |class: Class| ClassShape::of(class, used.contains(&class) || class.flags.is_final());
+        let classes = classes.0.into_iter().map(shape).collect();
         Recipe { classes, methods, objects, steps, provisos: self.provisos }
     }
 }

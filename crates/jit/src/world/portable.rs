@@ -94,7 +94,7 @@ impl PortableWorld<'_, '_> {
             self.notes.add(Check::Find { key, class }, false);
         } else if element != user_class {
             if self.is_past(namespace(user_class, &element.name).knows_since(element)) {
-                self.notes.add(Check::Declared { user, key, name: element.hash, class }, false);
+                self.notes.add(Check::Declared { user, key, class }, false);
             } else {
                 parameter.class = None;
             }
