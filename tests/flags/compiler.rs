@@ -138,6 +138,26 @@ fn do_escape_analysis() {
     assert_eq!(removed_allocations("-XX:-DoEscapeAnalysis"), [""; 0]);
 }
 
+/// How many `int`s the vector loop of `fill` does at once, if it has one.
+fn lanes(options: &str) -> Option<u32> {
+    let output = PROGRAMS.stdout(&format!("-Xbatch -XX:+PrintIR {options} Fill"));
+    assert!(output.contains("last=2997\n"), "{options}: {output}");
+    let full = output.split("IR of ").find(|ir| ir.starts_with("Fill::fill [Full]")).expect("it is compiled");
+    Some(full.split_once(" lanes")?.0.rsplit_once(' ')?.1.parse().unwrap())
+}
+
+#[test]
+fn use_super_word() {
+    assert_eq!(lanes("").is_some(), codegen::vector_planner(64).is_some());
+    assert_eq!(lanes("-XX:-UseSuperWord"), None);
+}
+
+#[test]
+fn max_vector_size() {
+    assert_eq!(lanes("-XX:MaxVectorSize=32"), codegen::vector_planner(32).map(|_| 8));
+    assert_eq!(lanes("-XX:MaxVectorSize=16"), None);
+}
+
 #[test]
 fn use_intrinsics() {
     assert!(ir("").contains("= BitCount"));

@@ -208,6 +208,8 @@ pub(crate) fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
         ("-XX:-DoEscapeAnalysis", !flags.do_escape_analysis),
         ("-XX:-ImplicitNullChecks", !flags.implicit_null_checks),
         ("-XX:+UseCranelift", flags.use_cranelift),
+        ("-XX:-UseSuperWord", !flags.use_super_word),
+        ("-XX:MaxVectorSize", flags.max_vector_size != usual.max_vector_size),
         ("-XX:+StressDeopt", flags.stress_deopt),
         ("-XX:CompileCommand", !line.compile_commands.is_empty()),
         ("-XX:-CompactStrings", !flags.compact_strings),

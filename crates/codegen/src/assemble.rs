@@ -7,6 +7,7 @@
 //! exit:   call the runtime                                     ... now leads here, one for each
 //!         jump back                                            (if it is a poll)
 //! pad:    call the runtime                                     (for lazy deoptimisation)
+//!         the vector loops
 //! ```
 //!
 //! Each call or trap that is a site carries the site's number as its source location. The runtime
@@ -17,13 +18,15 @@ use std::ops::Range;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::{CompiledCode, FinalizedMachExceptionHandler, FinalizedRelocTarget};
+use optimizer::ir::Graph;
 
 use crate::code::Relocation;
 use crate::cpu::{Assembler, Fixup, PADDING};
-use crate::lower::{EXIT, Lowered};
+use crate::lower::{EXIT, Lowered, Named};
 use crate::{Cpu, Error, Layout, MachineCode, SiteKind, Symbol};
 
 pub fn assemble(
+    graph: &Graph,
     code: &CompiledCode,
     lowered: Lowered,
     cpu: Cpu,
@@ -43,14 +46,18 @@ pub fn assemble(
     assembler.bytes.extend_from_slice(buffer.data());
     assembler.bytes.resize(assembler.bytes.len().next_multiple_of(4), PADDING);
 
+    let mut vector_calls = Vec::new();
     for relocation in buffer.relocs() {
         let (FinalizedRelocTarget::ExternalName(ExternalName::User(name)), Some(fixup)) =
             (&relocation.target, Fixup::from_cranelift(relocation.kind))
         else {
             return Err(Error::Unsupported(format!("{:?}", relocation.target)));
         };
-        let (symbol, addend) = (symbols[name.index()], relocation.addend as i32);
-        assembler.relocations.push(Relocation { offset: body + relocation.offset, fixup, symbol, addend });
+        let (offset, addend) = (body + relocation.offset, relocation.addend as i32);
+        match symbols[name.index()] {
+            Named::Symbol(symbol) => assembler.relocations.push(Relocation { offset, fixup, symbol, addend }),
+            Named::VectorLoop(id) => vector_calls.push((offset, id)),
+        }
     }
 
     let marks = Marks::new(code, tables.sites.len());
@@ -78,6 +85,9 @@ pub fn assemble(
         }
     }
     tables.sites = sites;
+    for (field, id) in vector_calls {
+        assembler.vector_loop(field, &graph.vector_loops[id as usize], layout);
+    }
     Ok(assembler.finish(entry, objects, tables))
 }
 

@@ -109,7 +109,7 @@ impl Backend {
         context.clear();
         let lowered = lower::lower(graph, &mut context.func, self.cpu, &self.layout, self.options)?;
         let compiled = context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
-        assemble::assemble(compiled, lowered, self.cpu, &self.layout)
+        assemble::assemble(graph, compiled, lowered, self.cpu, &self.layout)
     }
 }
 

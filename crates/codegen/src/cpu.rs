@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::isa::CallConv;
-use optimizer::ir::ObjectId;
+use optimizer::ir::{ObjectId, VectorLoop};
 use serde::{Deserialize, Serialize};
 
 use crate::code::Relocation;
-use crate::{MachineCode, Symbol, Tables};
+use crate::{Layout, MachineCode, Symbol, Tables, vector};
 
 /// Fills gaps in code. On x86-64 it is a whole instruction, so a disassembler keeps its step.
 pub(crate) const PADDING: u8 = 0xCC;
@@ -217,6 +217,13 @@ impl Assembler {
     pub fn jump(&mut self, target: u32) {
         self.transfer(Transfer::Jump);
         self.point(self.bytes.len() - 4, self.transfer_fixup(), target);
+    }
+
+    /// Appends a vector loop, for the call whose last four bytes are at `field`.
+    pub fn vector_loop(&mut self, field: u32, body: &VectorLoop, layout: &Layout) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(vector::ALIGNMENT), PADDING);
+        self.point(field as usize, self.transfer_fixup(), self.offset());
+        self.bytes.extend(vector::assemble(body, layout.array_data));
     }
 
     /// Points each conditional branch in `within` that goes to `from` at `to`. Returns the offset after

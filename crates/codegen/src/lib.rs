@@ -23,9 +23,11 @@ mod loops;
 mod lower;
 mod recording;
 mod tables;
+mod vector;
 mod x64;
 
 pub use backend::{Backend, Error, Layout, Options};
 pub use code::{MachineCode, Symbol};
 pub use cpu::Cpu;
 pub use tables::{Frame, Holding, Location, Rebuild, SavedRegister, Site, SiteKind, Slot, Tables};
+pub use vector::vector_planner;

@@ -56,6 +56,8 @@ pub struct Request {
     pub budget: Budget,
     /// Whether to remove allocations.
     pub escape_analysis: bool,
+    /// The back end's planner, if loops are to be vectorised.
+    pub vectors: Option<ir::VectorPlanner>,
     /// Whether to check the graph after each stage, and panic if it is malformed.
     pub verify: bool,
 }

@@ -30,6 +30,7 @@ class Loops(Expressions):
             (odd, lambda: self.tested_last(i)),
             (odd, lambda: self.near_overflow(i)),
             (odd / 2, lambda: self.uncounted(i)),
+            (odd / 2, lambda: self.left_early(i)),
         )
 
     def limit(self) -> str:
@@ -82,6 +83,14 @@ class Loops(Expressions):
             f"{i} {on}= {self.word('1 1 2 3')}, {fuel}) BODY }}"
         )
         return Head(Counter(i, type, None), 16, text)
+
+    def left_early(self, i: str) -> Head:
+        """A loop that looks too long to go without a safepoint."""
+        type, limit = self.word("int int long"), self.word("1000000 Integer.MAX_VALUE")
+        test = f"{i} {self.word('< <=')} (rare ? {limit} : count)"
+        early = f"if ({i} + offset > {self.size}) break;"
+        text = f"for ({type} {i} = 0; {test}; {i}++) {{ {early} BODY }}"
+        return Head(Counter(i, type), self.size, text)
 
     def uncounted(self, i: str) -> Head:
         step = self.pick(

@@ -39,6 +39,14 @@ impl Lowering<'_> {
                 let (object, offset) = (self.value(args[0]), self.value(args[1]));
                 (self.ins().iadd(object, offset), 0)
             }
+            Place::Displaced(elements) => {
+                let (array, index, shift) =
+                    (self.value(args[0]), self.value(args[1]), access.kind.log_size());
+                (
+                    self.indexed(array, index, shift),
+                    self.layout.array_data.wrapping_add_signed(elements << shift),
+                )
+            }
             Place::Element => {
                 let (array, shift) = (self.value(args[0]), access.kind.log_size());
                 match self.graph.as_constant(args[1]) {

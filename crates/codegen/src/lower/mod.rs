@@ -12,6 +12,7 @@
 //! | `arithmetic`, `division` | Pure operations |
 //! | `memory` | Loads, stores, atomics and barriers |
 //! | `objects` | Allocation, locks, type tests and dispatch |
+//! | `vectors` | Calls of vector loops |
 
 mod arithmetic;
 mod division;
@@ -20,6 +21,7 @@ mod homes;
 mod memory;
 mod objects;
 mod sites;
+mod vectors;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
@@ -48,13 +50,21 @@ const ACCESS: clif::MemFlagsData = clif::MemFlagsData::new().with_notrap();
 
 type Registers = SmallVec<[clif::Value; 8]>;
 
+/// What an external name stands for.
+#[derive(Clone, Copy)]
+pub enum Named {
+    Symbol(Symbol),
+    /// By its position among the graph's.
+    VectorLoop(u32),
+}
+
 /// What goes with the Cranelift function.
 pub struct Lowered {
     /// The sites are in the order of their numbers, and have no offsets yet.
     pub tables: Tables,
     pub objects: Vec<ObjectId>,
     /// By Cranelift's number for an external name.
-    pub symbols: Vec<Symbol>,
+    pub symbols: Vec<Named>,
     /// The stack slot that holds all homes.
     pub homes: clif::StackSlot,
     pub preamble: Preamble,
@@ -80,7 +90,7 @@ struct Lowering<'a> {
     position: Position,
     /// The function's own parameters, the first of which is the method.
     parameters: Registers,
-    symbols: Vec<Symbol>,
+    symbols: Vec<Named>,
     addresses: FxHashMap<Symbol, clif::GlobalValue>,
     functions: FxHashMap<(Symbol, clif::SigRef), clif::FuncRef>,
     signatures: FxHashMap<Shape, clif::SigRef>,
@@ -194,6 +204,7 @@ impl<'a> Lowering<'a> {
             Op::Call(callee) => return self.call_method(inst, callee),
             Op::Runtime(routine) => return self.call_routine(inst, routine),
             Op::Leaf(leaf) => return self.call_leaf(inst, leaf),
+            Op::VectorLoop { id, .. } => return self.vector_loop(inst, id),
             _ => {
                 self.lower_effect(inst);
                 return None;
@@ -283,7 +294,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn name(&mut self, symbol: Symbol) -> ExternalName {
+    fn name(&mut self, symbol: Named) -> ExternalName {
         let name = UserExternalName::new(0, self.symbols.len() as u32);
         self.symbols.push(symbol);
         ExternalName::User(self.cursor.func.declare_imported_user_function(name))
@@ -291,7 +302,7 @@ impl<'a> Lowering<'a> {
 
     fn address_of(&mut self, symbol: Symbol) -> clif::Value {
         let global = self.addresses.get(&symbol).copied().unwrap_or_else(|| {
-            let name = self.name(symbol);
+            let name = self.name(Named::Symbol(symbol));
             let data =
                 GlobalValueData::Symbol { name, offset: 0.into(), colocated: symbol.is_near(), tls: false };
             *self.addresses.entry(symbol).or_insert(self.cursor.func.create_global_value(data))
@@ -314,7 +325,7 @@ impl<'a> Lowering<'a> {
 
     fn function(&mut self, symbol: Symbol, signature: clif::SigRef) -> clif::FuncRef {
         self.functions.get(&(symbol, signature)).copied().unwrap_or_else(|| {
-            let name = self.name(symbol);
+            let name = self.name(Named::Symbol(symbol));
             let data = clif::ExtFuncData { name, signature, colocated: symbol.is_near(), patchable: false };
             *self.functions.entry((symbol, signature)).or_insert(self.cursor.func.import_function(data))
         })

@@ -10,7 +10,7 @@ use super::encoding::{
 };
 use super::moves::{Move, Moves, Source};
 use super::objects::ENTRY_SHIFT;
-use crate::{SiteKind, Symbol};
+use crate::{SiteKind, Symbol, vector};
 
 const INT_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 const FLOAT_ARGUMENTS: u8 = 8;
@@ -221,6 +221,20 @@ impl Generator<'_> {
             self.asm.alu(Alu::Add, Size::Long, moves[argument].to, SCRATCH);
         }
         self.asm.call_register(R10);
+    }
+
+    /// It takes the address of its arguments, and no register survives it.
+    pub(super) fn call_vector_loop(&mut self, call: Value, id: u32) -> Option<(Reg, bool)> {
+        let held = self.registers.held(self.position + 1);
+        held.for_each(|(_, value)| self.store_home(value));
+        let all_on_stack = Convention { ints: INT_ARGUMENTS.len(), floats: FLOAT_ARGUMENTS, stack_bytes: 0 };
+        let moves = self.arguments(all_on_stack, &self.graph[call].args, false);
+        self.shuffle(moves);
+        self.asm.mov(Size::Long, RDI, RSP);
+        let code = vector::assemble(&self.graph.vector_loops[id as usize], self.layout.array_data);
+        self.asm.call_literal(self.fragments.vector_loop(code));
+        self.registers.held(0).for_each(|(register, _)| self.registers.release(register));
+        self.call_result(call)
     }
 
     /// It takes and gives references compressed.

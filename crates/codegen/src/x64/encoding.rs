@@ -579,6 +579,11 @@ impl Asm {
         }
     }
 
+    pub fn call_literal(&mut self, number: u32) {
+        self.raw(&[0xE8]);
+        self.patched(Patch::Literal(number, -4));
+    }
+
     /// Branches to a call of the runtime.
     pub fn exit_if(&mut self, cc: Cc, site: u32) {
         self.raw(&[0x0F, 0x80 | cc.0]);

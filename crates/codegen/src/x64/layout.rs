@@ -7,7 +7,7 @@
 //!         hot fragments, then cold ones
 //! exit:   call the runtime                                    (one for each guard or poll)
 //!         jump back                                           (if it is a poll)
-//!         floating-point constants and jump tables
+//!         floating-point constants, jump tables and vector loops
 //! pad:    call the runtime                                    (for lazy deoptimisation)
 //! ```
 
@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::encoding::{Alu, Asm, Base, Cc, Input, Mem, Patch, RBP, RSP, Size};
 use crate::code::Relocation;
 use crate::cpu::{Assembler, PADDING};
-use crate::{SiteKind, Symbol, Tables};
+use crate::{SiteKind, Symbol, Tables, vector};
 
 /// Code that runs less often than this for each entry goes out of line.
 const COLD: f32 = 1e-3;
@@ -58,6 +58,7 @@ enum Literal {
     Bits(u64),
     /// The distance from the table to each fragment.
     Table(Vec<Label>),
+    VectorLoop(Vec<u8>),
 }
 
 #[derive(Default)]
@@ -131,6 +132,12 @@ impl Fragments {
     pub fn table(&mut self, targets: Vec<Label>) -> Mem {
         self.literals.push(Literal::Table(targets));
         Mem { base: Base::Literal(self.literals.len() as u32 - 1), index: None, offset: 0 }
+    }
+
+    /// Gives its number among the literals.
+    pub fn vector_loop(&mut self, code: Vec<u8>) -> u32 {
+        self.literals.push(Literal::VectorLoop(code));
+        self.literals.len() as u32 - 1
     }
 
     fn get(&self, label: Label) -> &Fragment {
@@ -317,10 +324,12 @@ impl Fragments {
     /// Gives the offset of each.
     fn write_literals(&self, bytes: &mut Vec<u8>, offset_of: impl Fn(Label) -> u32) -> Vec<u32> {
         let write = |literal: &Literal| {
-            bytes.resize(bytes.len().next_multiple_of(8), PADDING);
+            let alignment = if matches!(literal, Literal::VectorLoop(_)) { vector::ALIGNMENT } else { 8 };
+            bytes.resize(bytes.len().next_multiple_of(alignment), PADDING);
             let start = bytes.len() as u32;
             match literal {
                 Literal::Bits(bits) => bytes.extend(bits.to_le_bytes()),
+                Literal::VectorLoop(code) => bytes.extend(code),
                 Literal::Table(targets) => {
                     bytes.extend(
                         targets.iter().flat_map(|&to| offset_of(to).wrapping_sub(start).to_le_bytes()),

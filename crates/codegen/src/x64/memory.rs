@@ -47,6 +47,11 @@ impl Generator<'_> {
                 (_, Some(Input::Number(offset))) => self.object(args[0]).plus(offset as u32),
                 _ => self.read_normal(args[0]).at(0).indexed(self.read(args[1]), 0),
             },
+            Place::Displaced(elements) => {
+                let shift = access.kind.log_size();
+                let offset = self.layout.array_data.wrapping_add_signed(elements << shift);
+                self.read_normal(args[0]).at(offset).indexed(self.read_normal(args[1]), shift)
+            }
             Place::Element => {
                 let (data, shift) = (self.layout.array_data, access.kind.log_size());
                 match self.graph.as_int(args[1]) {

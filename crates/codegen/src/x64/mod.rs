@@ -215,6 +215,7 @@ impl Generator<'_> {
             Op::New { size } => self.new_instance(value, size),
             Op::NewArray(kind) => self.new_array(value, kind),
             Op::Call(_) | Op::Runtime(_) => return self.call(value),
+            Op::VectorLoop { id, .. } => return self.call_vector_loop(value, id),
             Op::Leaf(leaf) => return self.call_leaf(value, Symbol::Leaf(leaf)),
             _ => {
                 self.compile_effect(value, next);

@@ -30,7 +30,10 @@ impl Outlook {
             let (data, start) = (&graph[block], liveness.start(block));
             let frequency = f64::from(data.frequency).max(1e-6);
             for (&value, position) in data.insts.iter().zip((start + 2..).step_by(2)) {
-                if matches!(graph[value].op, Op::Call(_) | Op::Runtime(_) | Op::Leaf(_)) {
+                if matches!(
+                    graph[value].op,
+                    Op::Call(_) | Op::Runtime(_) | Op::Leaf(_) | Op::VectorLoop { .. }
+                ) {
                     total += frequency;
                     calls.push((position, total));
                 }

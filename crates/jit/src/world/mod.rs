@@ -134,7 +134,10 @@ impl RuntimeWorld<'_> {
     ) -> (T, Symbols) {
         let (mut ids, Job { method, osr, budget }) = (Ids::default(), job);
         let (escape_analysis, verify) = (vm().flags.do_escape_analysis, vm().flags.verify_ir);
-        let request = Request { method: ids.method(cx, method), osr, budget, escape_analysis, verify };
+        let vectors =
+            codegen::vector_planner(vm().flags.max_vector_size).filter(|_| vm().flags.use_super_word);
+        let request =
+            Request { method: ids.method(cx, method), osr, budget, escape_analysis, vectors, verify };
         // SAFETY: the world uses the context only in `in_vm`.
         unsafe { cx.leave_vm() };
         let mut world = RuntimeWorld { cx, ids, profiles: Profiles::default() };

@@ -50,22 +50,13 @@ impl Emitter<'_> {
         Some(self.constant(folded))
     }
 
-    /// An `int` or `long` constant.
-    fn as_integer(&self, value: Value) -> Option<i64> {
-        match self.graph.as_constant(value)? {
-            Constant::Int(number) => Some(number.into()),
-            Constant::Long(number) => Some(number),
-            _ => None,
-        }
-    }
-
     fn integer(&mut self, ty: Type, number: i64) -> Value {
         if ty == Type::Int { self.int(number as i32) } else { self.long(number) }
     }
 
     fn fold_binary(&mut self, op: Binary, ty: Type, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
-        let Some(number) = self.as_integer(b) else {
+        let Some(number) = self.graph.as_integer(b) else {
             return match op {
                 And | Or | Min | Max if a == b => Some(a),
                 Sub | Xor if a == b => Some(self.integer(ty, 0)),
@@ -89,7 +80,7 @@ impl Emitter<'_> {
             (Rem, _) if is_power_of_two && stamp.min >= 0 => self.binary_with(And, a, number as i32 - 1),
             (Add | And | Or | Xor, _) if self.graph[a].op == Op::Binary(op) => {
                 let (inner, first) = (self.graph[a].args[0], self.graph[a].args[1]);
-                self.as_integer(first)?;
+                self.graph.as_integer(first)?;
                 let both = self.binary(op, first, b);
                 self.binary(op, inner, both)
             }
@@ -104,7 +95,7 @@ impl Emitter<'_> {
             return None;
         }
         let (value, count) = (left.args[0], left.args[1]);
-        let total = self.as_integer(count)? + self.as_integer(right.args[1])?;
+        let total = self.graph.as_integer(count)? + self.graph.as_integer(right.args[1])?;
         let width = if ty == Type::Int { 32 } else { 64 };
         (value == right.args[0] && total % width == 0).then(|| self.binary(Binary::RotateLeft, value, count))
     }

@@ -53,6 +53,7 @@ impl Effects {
                 self.anything |= matches!(access.order, Order::AcquireRelease | Order::Volatile)
             }
             Op::Leaf(leaf) => self.arrays |= leaf.effect() == LeafEffect::WritesArrays,
+            Op::VectorLoop { writes, .. } => self.arrays |= writes,
             Op::Store { access, .. } if access.place == Place::Raw => self.anything = true,
             Op::Store { access, .. } if !self.stores.contains(&access) => self.stores.push(access),
             _ => {}
@@ -75,7 +76,7 @@ fn tracked_address(access: Access, args: &[Value]) -> Option<[Value; 2]> {
         Place::Thread(_) => Some([Value::NONE; 2]),
         Place::Field(_) => Some([args[0], Value::NONE]),
         Place::Element => Some([args[0], args[1]]),
-        Place::Raw | Place::Metadata(_) => None,
+        Place::Displaced(_) | Place::Raw | Place::Metadata(_) => None,
     }
 }
 

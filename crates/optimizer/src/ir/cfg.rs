@@ -34,6 +34,13 @@ impl Graph {
         }
     }
 
+    /// Sends the edge to a block that has no other predecessor to another block.
+    pub(crate) fn redirect(&mut self, from: Block, old: Block, new: Block) {
+        self[from].terminator.map_successors(|successor| if successor == old { new } else { successor });
+        self[old].preds.clear();
+        self[new].preds.push(from);
+    }
+
     /// Replaces a block's terminator with one that has the same successors or fewer.
     pub(crate) fn retarget(&mut self, block: Block, terminator: Terminator) {
         let kept = terminator.successors();
@@ -97,7 +104,7 @@ impl Dominators {
         a == b
     }
 
-    fn common_ancestor(&self, mut a: Block, mut b: Block) -> Block {
+    pub fn common_ancestor(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             if self.rank(a) > self.rank(b) {
                 a = self.parent(a);

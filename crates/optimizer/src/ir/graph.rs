@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Constant, FrameState, MethodId, Op, Site, StateId, Type, index};
+use super::{Binary, Constant, FrameState, MethodId, Op, Site, StateId, Type, VectorLoop, index};
 
 index! {
     /// An instruction, and the value that it defines.
@@ -118,6 +118,24 @@ impl Terminator {
         }
     }
 
+    /// Replaces its successors.
+    pub(crate) fn map_successors(&mut self, mut map: impl FnMut(Block) -> Block) {
+        match self {
+            Terminator::Jump(target) => *target = map(*target),
+            Terminator::Branch { then: a, otherwise: b, .. } | Terminator::Try { normal: a, handler: b } => {
+                (*a, *b) = (map(*a), map(*b));
+            }
+            Terminator::Switch { cases, default, .. } => {
+                cases
+                    .iter_mut()
+                    .map(|case| &mut case.1)
+                    .chain([default])
+                    .for_each(|target| *target = map(*target));
+            }
+            _ => {}
+        }
+    }
+
     /// The state at which it leaves for the interpreter, if it does.
     pub fn state(&self) -> Option<StateId> {
         match *self {
@@ -166,6 +184,8 @@ pub struct Graph {
     pub blocks: Vec<BlockData>,
     /// Every frame state ever made.
     pub states: Vec<FrameState>,
+    /// The bodies of [`Op::VectorLoop`] instructions.
+    pub vector_loops: Vec<VectorLoop>,
     /// The reachable blocks in reverse postorder, starting with [`Graph::ENTRY`].
     pub order: Vec<Block>,
     constants: FxHashMap<Constant, Value>,
@@ -186,6 +206,7 @@ impl Graph {
             insts: Vec::new(),
             blocks: Vec::new(),
             states: Vec::new(),
+            vector_loops: Vec::new(),
             order: vec![Graph::ENTRY],
             constants: FxHashMap::default(),
         };
@@ -263,6 +284,27 @@ impl Graph {
         match self[value].op {
             Op::Const(Constant::Int(number)) => Some(number),
             _ => None,
+        }
+    }
+
+    /// The `int` or `long` that a value is, if it is a constant one.
+    pub fn as_integer(&self, value: Value) -> Option<i64> {
+        match self.as_constant(value)? {
+            Constant::Int(number) => Some(number.into()),
+            Constant::Long(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// An integer as the sum of a value and a constant, which may be 0.
+    pub(crate) fn split_constant(&self, value: Value) -> (Value, i32) {
+        match (self[value].op, &self[value].args[..]) {
+            (Op::Binary(Binary::Add), &[root, term])
+                if let Some(Ok(constant)) = self.as_integer(term).map(i32::try_from) =>
+            {
+                (root, constant)
+            }
+            _ => (value, 0),
         }
     }
 

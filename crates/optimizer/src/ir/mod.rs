@@ -29,6 +29,7 @@ mod op;
 mod print;
 mod routine;
 mod state;
+mod vector;
 mod verify;
 
 pub(crate) use cfg::Dominators;
@@ -39,6 +40,9 @@ pub use op::{
 };
 pub use routine::{Kernel, Leaf, LeafEffect, Routine};
 pub use state::{FrameState, Reason, Resume, Site, StateId, VirtualField, VirtualObject, VirtualShape};
+pub use vector::{
+    Elements, LaneTest, Vector, VectorLoop, VectorOp, VectorPlanner, VectorShape, VectorStep, identity,
+};
 pub use verify::verify;
 
 /// Defines a dense 32-bit index type.

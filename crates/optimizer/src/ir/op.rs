@@ -253,6 +253,8 @@ pub enum Place {
     Field(u32),
     /// `[array, index]`: an element. The index is an `Int` that is not negative.
     Element,
+    /// `[array, index]`: the element this far from the index, which is unsigned. Only the last pass makes it.
+    Displaced(i32),
     /// `[object, offset]`: a `Long` number of bytes into an object, as `Unsafe` has it. The object
     /// may be null, which decodes to address zero. The address need not be aligned.
     Raw,
@@ -268,7 +270,7 @@ impl Place {
         match self {
             Place::Thread(_) => 0,
             Place::Field(_) | Place::Metadata(_) => 1,
-            Place::Element | Place::Raw => 2,
+            Place::Element | Place::Displaced(_) | Place::Raw => 2,
         }
     }
 }
@@ -462,6 +464,13 @@ pub enum Op {
     Runtime(Routine),
     /// `[arguments..]`: calls a C function that does none of those things.
     Leaf(Leaf),
+    /// `[turns, arguments..]`: does at least one turn of a loop over arrays of primitives, and gives its reduction.
+    VectorLoop {
+        /// Its position in [`super::Graph::vector_loops`].
+        id: u32,
+        /// Whether it stores.
+        writes: bool,
+    },
 
     /// `[condition]`: deoptimises unless `(condition != 0) == expect`. Guards with the same state
     /// can share an exit. The exit never returns, so a guard is not a safepoint for what follows.
@@ -518,6 +527,7 @@ impl Op {
             Op::Const(_) | Op::Virtual | Op::Phi | Op::OsrSlot(_) | Op::OsrLock(_) => true,
             Op::Load(access) => matches!(access.order, Order::Plain | Order::Immutable),
             Op::Leaf(leaf) => leaf.effect() != LeafEffect::WritesArrays,
+            Op::VectorLoop { writes, .. } => !writes,
             _ => self.is_pure(),
         }
     }

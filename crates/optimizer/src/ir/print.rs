@@ -62,6 +62,13 @@ impl Graph {
         }
         self.write_values(f, &inst.args)?;
         inst.state.map_or(Ok(()), |state| self.write_state(f, state))?;
+        if let Op::VectorLoop { id, .. } = inst.op {
+            let body = &self.vector_loops[id as usize];
+            write!(f, "  ; {} lanes", body.shape.lanes)?;
+            for (n, step) in body.steps.iter().enumerate() {
+                write!(f, "\n    {n}: {:?} = {:?}", step.kind, step.op)?;
+            }
+        }
         writeln!(f)
     }
 

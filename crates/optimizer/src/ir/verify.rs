@@ -157,7 +157,7 @@ impl Verifier<'_> {
         let accesses = |place, rest: &[Type]| {
             let address: &[Type] = match place {
                 Place::Field(_) => &[Ref],
-                Place::Element => &[Ref, Int],
+                Place::Element | Place::Displaced(_) => &[Ref, Int],
                 Place::Raw => &[Ref, Long],
                 Place::Metadata(_) => &[Int],
                 Place::Thread(_) => &[],

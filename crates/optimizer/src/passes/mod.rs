@@ -6,19 +6,20 @@ mod card_marks;
 mod dead_code;
 mod escape;
 mod forwarding;
-mod hoisting;
-mod induction;
 mod loops;
 mod simplify;
-mod unrolling;
 
 pub use self::escape::RemovedAllocation;
+use self::loops::{addressing, frequencies, hoisting, reshaping, unrolling, vectorizing};
 use crate::emit::Emitter;
 use crate::ir::verify;
 use crate::{Budget, Request};
 
 /// Simplifying after escape analysis can fold away the paths on which more objects escape.
 const MAX_ESCAPE_ROUNDS: usize = 3;
+
+/// Reshaping a loop can leave the loop around it innermost, or show another branch to be invariant.
+const MAX_RESHAPING_ROUNDS: usize = 4;
 
 /// Runs the passes in order, and tells which allocations they removed.
 pub(crate) fn run(e: &mut Emitter, request: &Request) -> Vec<RemovedAllocation> {
@@ -48,14 +49,29 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) -> Vec<RemovedAllocation> 
     escape::remove_restarts(&mut e.graph);
     boxes::expand(e);
     check(e, "expanding boxes");
-    if hoisting::run(e) {
+    let has_loops = frequencies::run(&mut e.graph);
+    let reshapes = has_loops && request.budget == Budget::Full;
+    for _ in 0..MAX_RESHAPING_ROUNDS {
+        if !reshapes || !reshaping::run(e) {
+            break;
+        }
+        tidy(e, "reshaping loops");
+    }
+    if has_loops {
+        hoisting::run(e, request.budget);
         tidy(e, "loop optimisation");
     }
     if blocks::form_selects(e) {
         tidy(e, "forming selects");
     }
-    if request.budget == Budget::Full && unrolling::run(&mut e.graph) {
-        tidy(e, "unrolling");
+    if reshapes {
+        let is_vectorized = request.vectors.is_some_and(|planner| vectorizing::run(e, planner));
+        if unrolling::run(e) || is_vectorized {
+            tidy(e, "vectorising and unrolling");
+        }
+        if addressing::run(e) {
+            dead_code::remove(&mut e.graph);
+        }
     }
     card_marks::elide(&mut e.graph);
     check(e, "the last pass");

@@ -19,6 +19,8 @@ const OPCODES: &[(&str, u8, Operands)] = {
         ("pop", 0x57, None), ("dup", 0x59, None), ("iadd", 0x60, None), ("isub", 0x64, None), ("imul", 0x68, None),
         ("idiv", 0x6C, None), ("irem", 0x70, None), ("ishl", 0x78, None), ("ishr", 0x7A, None), ("iushr", 0x7C, None),
         ("iand", 0x7E, None), ("ior", 0x80, None), ("ixor", 0x82, None), ("iinc", 0x84, Bytes(2)), ("i2b", 0x91, None),
+        ("lload", 0x16, Bytes(1)), ("lstore", 0x37, Bytes(1)), ("ladd", 0x61, None), ("i2l", 0x85, None),
+        ("l2i", 0x88, None), ("lcmp", 0x94, None), ("ifge", 0x9C, Label),
         ("ifeq", 0x99, Label), ("ifne", 0x9A, Label), ("iflt", 0x9B, Label), ("ifle", 0x9E, Label),
         ("if_icmpeq", 0x9F, Label), ("if_icmpne", 0xA0, Label), ("if_icmplt", 0xA1, Label), ("if_icmpge", 0xA2, Label),
         ("if_icmpgt", 0xA3, Label), ("if_icmple", 0xA4, Label), ("goto", 0xA7, Label), ("jsr", 0xA8, Label),

@@ -1,7 +1,8 @@
 //! Runs a graph, and panics where machine code would touch memory that it has not checked.
 
 use tenure_optimizer::ir::{
-    Binary, Cond, Constant, Convert, Graph, Op, Routine, StateId, Terminator, Type, Value, VirtualShape,
+    Access, Binary, Cond, Constant, Convert, Graph, Op, Place, Routine, StateId, Terminator, Type, Value,
+    VirtualShape,
 };
 
 use crate::interpreter::{Heap, Outcome, allocate, interpret};
@@ -70,9 +71,9 @@ impl Machine<'_> {
             Op::Select => [c, b][usize::from(a != 0)],
             Op::NewArray(_) => allocate(self.heap, b as usize).into(),
             Op::ArrayLength => self.heap[a as usize - 1].len() as i64,
-            Op::Load(_) => self.heap[a as usize - 1][b as usize].into(),
-            Op::Store { .. } => {
-                std::mem::replace(&mut self.heap[a as usize - 1][b as usize], c as i32).into()
+            Op::Load(access) => self.heap[a as usize - 1][element(access, b)].into(),
+            Op::Store { access, .. } => {
+                std::mem::replace(&mut self.heap[a as usize - 1][element(access, b)], c as i32).into()
             }
             Op::Guard { expect, .. } if (a != 0) != expect => {
                 return Err(self.deoptimize(inst.state.unwrap()));
@@ -104,6 +105,11 @@ impl Machine<'_> {
     }
 }
 
+fn element(access: Access, index: i64) -> usize {
+    let displacement = if let Place::Displaced(displacement) = access.place { displacement } else { 0 };
+    (index as u32 as usize).wrapping_add_signed(displacement as isize)
+}
+
 /// The caller truncates the result of an `int` operation.
 fn arithmetic(op: Binary, ty: Type, a: i64, b: i64) -> i64 {
     let count = b as u32 % if ty == Type::Int { 32 } else { 64 };
@@ -120,7 +126,7 @@ fn arithmetic(op: Binary, ty: Type, a: i64, b: i64) -> i64 {
         Binary::Max => a.max(b),
         Binary::Shl => a << count,
         Binary::Shr => a >> count,
-        Binary::Ushr => (a as u32 >> count).into(),
+        Binary::Ushr if ty == Type::Int => (a as u32 >> count).into(),
         Binary::RotateLeft => (a as u32).rotate_left(count).into(),
         other => panic!("{other:?}"),
     }

@@ -4,6 +4,7 @@ mod assembler;
 mod escape;
 mod evaluator;
 mod interpreter;
+mod loops;
 mod mock;
 mod passes;
 mod random;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tenure_optimizer::ir::{
-    ClassId, Constant, Graph, Kind, MethodId, ObjectId, Op, Proviso, Reason, SubtypeTest,
+    ClassId, Constant, Graph, Kind, MethodId, ObjectId, Op, Proviso, Reason, SubtypeTest, VectorPlanner,
 };
 use tenure_optimizer::world::*;
 use tenure_optimizer::{Bailout, Budget, Optimized, Osr, Request};
@@ -39,6 +39,7 @@ pub struct MockWorld {
     pub receivers: Option<TypeProfile>,
     /// The method that [`SQUARE`] runs for every virtual call, if it does not inherit.
     pub overrider: Option<MethodId>,
+    pub vectors: Option<VectorPlanner>,
     /// What every answer that can have one is conditional on.
     pub proviso: Option<Proviso>,
 }
@@ -95,9 +96,17 @@ impl MockWorld {
     }
 
     pub fn try_compile(&mut self, osr: Option<Osr>) -> Result<Optimized, Bailout> {
+        let vectors = self.vectors;
         tenure_optimizer::compile(
             self,
-            &Request { method: MethodId(0), osr, budget: Budget::Full, escape_analysis: true, verify: true },
+            &Request {
+                method: MethodId(0),
+                osr,
+                budget: Budget::Full,
+                escape_analysis: true,
+                vectors,
+                verify: true,
+            },
         )
     }
 

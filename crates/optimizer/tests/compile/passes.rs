@@ -1,6 +1,6 @@
 //! What the parser and each pass leave in the graph.
 
-use tenure_optimizer::ir::{Binary, Constant, Graph, Op, Reason, Site, Terminator};
+use tenure_optimizer::ir::{Binary, Constant, Graph, Op, Terminator};
 use tenure_optimizer::{Bailout, Osr};
 
 use crate::assert_ops;
@@ -58,40 +58,6 @@ fn guards_between_side_effects_share_a_state_without_dead_locals() {
     assert_eq!(graph.state_values(states[0]).count(), 2);
 }
 
-const SUM: &str = "sipush 0 istore 2 sipush 0 istore 3
-    loop: iload 3 iload 1 test: if_icmpge done
-      iload 2 aload 0 getfield 16 iload 3 sipush 1 iadd iaload iadd istore 2 iinc 3 1 goto loop
-    done: iload 2 ireturn";
-
-#[test]
-fn a_counted_loop_keeps_only_its_element_load() {
-    let mut world = MockWorld::new("AI>I", SUM);
-    world.profile("test", 10, 100);
-    let graph = world.compile();
-    assert_ops!(graph, 0, in loops Op::Guard { .. } | Op::Poll | Op::ArrayLength);
-    assert_ops!(graph, 1, in loops Op::Load(_));
-}
-
-#[test]
-fn a_long_counted_loop_is_unrolled() {
-    let mut world = MockWorld::new("AI>I", SUM);
-    world.profile("test", 10, 10_000);
-    let graph = world.compile();
-    assert_ops!(graph, 4 + 1, in loops Op::Load(_));
-}
-
-#[test]
-fn a_loop_that_has_run_long_keeps_its_poll_but_not_its_checks() {
-    let mut world = MockWorld::new("AI>I", SUM);
-    world.profile("test", 10, 10_000);
-    let graph = world.compile();
-    assert_ops!(graph, 1, Op::Guard { site: Site { reason: Reason::LongLoop, .. }, .. });
-    world.trap("loop", Reason::LongLoop);
-    let graph = world.compile();
-    assert_ops!(graph, 2, in loops Op::Poll);
-    assert_ops!(graph, 0, in loops Op::Guard { .. });
-}
-
 #[test]
 fn a_scoped_method_reads_its_fields_afresh() {
     let mut world =
@@ -102,20 +68,11 @@ fn a_scoped_method_reads_its_fields_afresh() {
 }
 
 #[test]
-fn a_loop_whose_predicate_has_failed_keeps_its_checks() {
-    let mut world = MockWorld::new("AI>I", SUM);
-    world.profile("test", 10, 100);
-    world.trap("loop", Reason::LoopPredicate);
-    let graph = world.compile();
-    assert_ops!(graph, 0, Op::Guard { site: Site { reason: Reason::LoopPredicate, .. }, .. });
-    assert_ops!(graph, 3, in loops Op::Guard { .. });
-}
-
-#[test]
 fn a_load_stays_under_the_branch_that_makes_it_safe() {
-    let code =
-        "loop: aload 0 ifnull skip iload 1 aload 0 getfield 8 isub istore 1 skip: iload 1 ifne loop return";
-    let graph = MockWorld::new("AI>", code).compile();
+    let code = "loop: aload 0 ifnull skip iload 1 aload 0 getfield 8 isub istore 1 skip: iload 1 again: ifne loop return";
+    let mut world = MockWorld::new("AI>", code);
+    world.profile("again", 30, 10); // Too few turns for unswitching.
+    let graph = world.compile();
     assert_ops!(graph, 1, in loops Op::Load(_));
     assert_ops!(graph, 1, in loops Op::Poll);
 }

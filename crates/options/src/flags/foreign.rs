@@ -78,7 +78,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         UseOnlyInlinedBimorphic UseOprofile UseOptoBiasInlining UsePSAdaptiveSurvivorSizePolicy
         UseParallelGC UsePopCountInstruction UseProfiledLoopPredicate UseRTMDeopt UseRTMLocking
         UseSHA UseSHM UseSSE42Intrinsics UseSerialGC UseSharedSpaces UseShenandoahGC UseSignalChaining
-        UseStoreImmI16 UseStringDeduplication UseSubwordForMaxVector UseSuperWord UseSystemMemoryBarrier
+        UseStoreImmI16 UseStringDeduplication UseSubwordForMaxVector UseSystemMemoryBarrier
         UseThreadPriorities UseTransparentHugePages UseTypeProfile UseTypeSpeculation
         UseUnalignedLoadStores UseVectorCmov UseXMMForArrayCopy UseXMMForObjInit UseXmmI2D UseXmmI2F
         UseXmmLoadAndClearUpper UseXmmRegToRegMoveAll UseZGC VerifySharedSpaces ZCollectionIntervalOnly
@@ -121,7 +121,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         MarkStackSizeMax MarkSweepAlwaysCompactCount MarkSweepDeadRatio MaxBCEAEstimateLevel
         MaxBCEAEstimateSize MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel
         MaxInlineSize MaxJNILocalCapacity MaxJumpTableSize MaxJumpTableSparseness MaxLabelRootDepth
-        MaxLoopPad MaxMetaspaceExpansion MaxNodeLimit MaxRecursiveInlineLevel MaxTrivialSize MaxVectorSize
+        MaxLoopPad MaxMetaspaceExpansion MaxNodeLimit MaxRecursiveInlineLevel MaxTrivialSize
         MinHeapDeltaBytes MinHeapFreeRatio MinHeapSize MinInliningThreshold MinJumpTableSize
         MinMetaspaceExpansion MinSurvivorRatio MultiArrayExpandLimit NUMAChunkResizeWeight
         NUMAInterleaveGranularity NUMAPageScanRate NUMASpaceResizeRate NewSizeThreadIncrease

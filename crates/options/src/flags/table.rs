@@ -121,6 +121,10 @@ flags! {
     UseInterpreter as use_interpreter: bool = true;
     /// Go on running a method while it is being compiled (-Xbatch turns it off).
     BackgroundCompilation as background_compilation: bool = true;
+    /// Vectorise loops.
+    UseSuperWord as use_super_word: bool = true;
+    /// The most bytes in a vector: 64 allows AVX-512, and 32 AVX2.
+    MaxVectorSize as max_vector_size: u32 = 64;
     /// What the compiler does with some methods: exclude, compileonly, inline, dontinline or blackhole,Class::method.
     CompileCommand as compile_command: &'static str = "";
     /// A file with such a command on each line.
