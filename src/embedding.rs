@@ -53,7 +53,7 @@ unsafe extern "C" fn JNI_CreateJavaVM(
         Err(exit) => {
             exit.report();
             CLAIMED.store(false, SeqCst);
-            return JNI_EINVAL;
+            return JNI_ERR;
         }
     };
     embedding::set_hooks(hooks);

@@ -12,7 +12,7 @@ use std::{env, fs, io};
 use options::{Exit, Jdk};
 
 /// A link to the base, which also marks a directory as one that was made here.
-const BASE: &str = "base-jdk";
+const BASE: &str = Jdk::BASE_LINK;
 const LIBRARY: &str = "lib/server/libjvm.so";
 /// The directories of `lib` that hold HotSpot.
 const OTHER_VMS: [&str; 4] = ["server", "client", "minimal", "zero"];
@@ -23,11 +23,18 @@ pub fn make(directory: &Path, jdk: &Jdk) -> Exit {
     let base = jdk.home.join(BASE).canonicalize().unwrap_or_else(|_| jdk.home.clone());
     let (shown, base_shown) = (directory.display(), base.display());
     match claim(directory, &base).and_then(|()| fill(directory, &base)) {
-        Ok(()) if directory.join(LIBRARY).exists() => Exit {
+        Ok(false) if directory.join(LIBRARY).exists() => Exit {
+            stdout: format!(
+                "Made {shown} over {base_shown}. Set JAVA_HOME to it.\n\
+                 Its {LIBRARY} is still the earlier one, since there is none beside this executable.\n"
+            ),
+            ..Exit::default()
+        },
+        Ok(true) => Exit {
             stdout: format!("Made {shown} over {base_shown}. Set JAVA_HOME to it.\n"),
             ..Exit::default()
         },
-        Ok(()) => Exit {
+        Ok(false) => Exit {
             stdout: format!(
                 "Made {shown} over {base_shown}. Set JAVA_HOME to it.\n\
                  It has no {LIBRARY}, since there is none beside this executable. Only programs that embed \
@@ -41,7 +48,11 @@ pub fn make(directory: &Path, jdk: &Jdk) -> Exit {
 
 /// Leaves `directory` marked and without links. One that holds somebody else's files is refused.
 fn claim(directory: &Path, base: &Path) -> io::Result<()> {
-    let existing = path::absolute(directory)?.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+    let absolute = path::absolute(directory)?;
+    if absolute.as_os_str().as_encoded_bytes().contains(&b':') {
+        return Err(io::Error::other("its path has a colon, which would split it in every search path"));
+    }
+    let existing = absolute.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
     if existing.is_some_and(|existing| existing.starts_with(base)) {
         return Err(io::Error::other("it is inside the JDK that it would stand over"));
     }
@@ -68,15 +79,13 @@ fn clear(directory: &Path, base: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn fill(directory: &Path, base: &Path) -> io::Result<()> {
+/// Says whether there was a library to install.
+fn fill(directory: &Path, base: &Path) -> io::Result<bool> {
     let executable = env::current_exe()?;
     let java = directory.join("bin/java");
     install(&executable, &java)?;
-    match library_of(&executable) {
-        Some(library) => install(&library, &directory.join(LIBRARY))?,
-        // One from an earlier version would be another VM than `bin/java`.
-        None => _ = fs::remove_file(directory.join(LIBRARY)),
-    }
+    let library = library_of(&executable);
+    library.iter().try_for_each(|library| install(library, &directory.join(LIBRARY)))?;
     fs::create_dir_all(directory.join("lib"))?;
     for part in ["", "bin", "lib"] {
         for name in names_in(&base.join(part))? {
@@ -91,7 +100,7 @@ fn fill(directory: &Path, base: &Path) -> io::Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(library.is_some())
 }
 
 /// The `libjvm.so` that was built with `executable`: beside it, or in the directory that it is the `java` of.

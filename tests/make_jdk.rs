@@ -85,10 +85,43 @@ fn other_directories_are_left_alone() {
         ("base/release", "JAVA_VERSION=\"21\""),
         ("base/lib/modules", ""),
     ]);
-    for (directory, reason) in [("mine", "is not empty"), ("base/new/jdk", "is inside the JDK")] {
+    for (directory, reason) in
+        [("mine", "is not empty"), ("a:b", "has a colon"), ("base/new/jdk", "is inside the JDK")]
+    {
         let run = project.run(&format!("--jdk base --make-jdk {directory}"));
         assert!(run.status.code() == Some(1) && run.stderr.contains(reason), "{run:?}");
     }
     assert_eq!(fs::read_dir(project.path("mine")).unwrap().count(), 1);
     assert!(!project.path("base/new").exists());
+}
+
+#[test]
+fn a_base_that_has_gone_is_named() {
+    let project = Project::with(&[
+        ("base/release", "JAVA_VERSION=\"21\""),
+        ("base/lib/modules", ""),
+        ("base/bin/javac", ""),
+    ]);
+    project.stdout("--jdk base --make-jdk jdk");
+    fs::remove_dir_all(project.path("base")).unwrap();
+    let run = Run::from(command(&project, "jdk/bin/javac -version").output().unwrap());
+    assert_eq!(run.status.code(), Some(1));
+    assert!(run.stderr.contains("/base, which is gone: run `tenure --make-jdk` again"), "{run:?}");
+}
+
+#[test]
+fn a_library_that_cannot_be_renewed_stays() {
+    let project = with_jdk(&[]);
+    fs::create_dir_all(project.path("jdk/lib/server")).unwrap();
+    fs::write(project.path("jdk/lib/server/libjvm.so"), "earlier").unwrap();
+    fs::hard_link(project.path("jdk/bin/java"), project.path("alone")).unwrap();
+    let run = succeed(&mut command(&project, "./alone --jdk jdk --make-jdk jdk"));
+    assert!(run.stdout.contains("libjvm.so is still the earlier one"), "{run:?}");
+    assert_eq!(fs::read_to_string(project.path("jdk/lib/server/libjvm.so")).unwrap(), "earlier");
+}
+
+#[test]
+fn the_recorders_tool_is_the_bases() {
+    let project = with_jdk(&[]);
+    assert!(succeed(&mut command(&project, "jdk/bin/jfr help")).stdout.contains("jfr print"));
 }

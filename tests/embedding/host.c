@@ -90,7 +90,7 @@ int main(int argc, char **argv) {
     printf("future version %d\n", create(&vm, (void **) &env, &arguments));
     arguments.version = JNI_VERSION_10;
     printf("defaults %d\n", defaults(&arguments));
-    printf("unknown option refused %d\n", create(&vm, (void **) &env, &arguments) != JNI_OK);
+    printf("unknown option %d\n", create(&vm, (void **) &env, &arguments));
     created(&second, 1, &count);
     printf("VMs %d\n", count);
 

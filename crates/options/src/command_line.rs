@@ -110,11 +110,14 @@ impl CommandLine {
     pub fn for_embedding(vm_options: Vec<OsString>, library: Option<&Path>) -> Result<Self, Exit> {
         let environment = &|name: &str| env::var_os(name);
         let named = vm_options.iter().rev().find_map(|option| option.after("-Djava.home="));
-        let home = named.or_else(|| Some(Jdk::around(library?, 3)?.as_os_str()));
-        let jdk = Jdk::find(home.map(OsString::from), environment)?;
+        let jdk = match (named, library.and_then(|library| Jdk::around(library, 3))) {
+            (Some(home), _) => Jdk::named_by("-Djava.home", home.as_ref()),
+            (None, Some(home)) => Jdk::named_by("the place of libjvm.so", home),
+            (None, None) => Jdk::find(None, environment),
+        }?;
         let launch =
             Launch { jdk, action: Action::Embedded, vm_options, show_version: None, show_settings: None };
-        printing_notices(|notices| Self::of(launch, environment, notices))
+        printing_notices(|notices| Self::of(launch, environment, notices)).map_err(Exit::without_farewell)
     }
 
     /// Reads `arguments`, which follow the executable's name. Lines for stderr are added to `notices`.

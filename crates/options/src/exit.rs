@@ -56,6 +56,11 @@ impl Exit {
         Self { stdout: format!("{problem}\n"), stderr: NO_VM.into(), status: 1 }
     }
 
+    /// For a program that embeds the VM, and so goes on.
+    pub(crate) fn without_farewell(self) -> Self {
+        Self { stderr: self.stderr.replace(NO_VM, ""), ..self }
+    }
+
     /// Prints both texts and gives the status.
     pub fn report(&self) -> ExitCode {
         // A closed pipe, as in `tenure --help | head`, must not change the status.

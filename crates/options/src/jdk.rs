@@ -22,6 +22,9 @@ pub struct Jdk {
 }
 
 impl Jdk {
+    /// In a directory that `--make-jdk` made, the link to the JDK that it stands over.
+    pub const BASE_LINK: &str = "base-jdk";
+
     /// The JDK given with `--jdk`, else in `JAVA_HOME`, else the one of the `java` on `PATH`.
     pub(crate) fn find(option: Option<OsString>, environment: Environment<'_>) -> Result<Self, Exit> {
         let (home, source) = if let Some(home) = option {
@@ -32,18 +35,31 @@ impl Jdk {
             let home = environment("PATH").and_then(|path| env::split_paths(&path).find_map(home_of_java_in));
             (home.ok_or_else(|| Exit::launcher(format_args!("no JDK was found.\n{ADVICE}")))?, "PATH")
         };
-        Self::at(&home).map_err(|problem| {
+        Self::named_by(source, &home)
+    }
+
+    /// The JDK in `home`. An error says that it came from `source`.
+    pub(crate) fn named_by(source: &str, home: &Path) -> Result<Self, Exit> {
+        Self::at(home).map_err(|problem| {
             Exit::launcher(format_args!("{} (from {source}) {problem}.\n{ADVICE}", home.display()))
         })
     }
 
     /// The home of the JDK that `file` is a part of, `depth` levels down.
     pub(crate) fn around(file: &Path, depth: usize) -> Option<&Path> {
-        file.ancestors().nth(depth).filter(|home| home.join("release").exists())
+        file.ancestors().nth(depth).filter(|home| home.join("release").symlink_metadata().is_ok())
     }
 
     fn at(home: &Path) -> Result<Self, String> {
         let home = home.canonicalize().map_err(|_| "does not exist")?;
+        if let Ok(base) = fs::read_link(home.join(Self::BASE_LINK))
+            && !home.join(Self::BASE_LINK).exists()
+        {
+            return Err(format!(
+                "stands over {}, which is gone: run `tenure --make-jdk` again",
+                base.display()
+            ));
+        }
         let facts =
             fs::read_to_string(home.join("release")).map_err(|_| "is not a JDK: it has no `release` file")?;
         let fact = |name: &str| {

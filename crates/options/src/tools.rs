@@ -18,6 +18,7 @@ pub(crate) struct Tool {
     takes_class_path: bool,
 }
 
+/// `jfr` is left to the base, since even reading a recording needs the recorder's native methods.
 const TOOLS: &[Tool] = &[
     Tool::new("jar", "jdk.jartool/sun.tools.jar.Main"),
     Tool::new("jarsigner", "jdk.jartool/sun.security.tools.jarsigner.Main"),
@@ -34,7 +35,6 @@ const TOOLS: &[Tool] = &[
     Tool::new("jdb", "jdk.jdi/com.sun.tools.example.debug.tty.TTY"),
     Tool::new("jdeprscan", "jdk.jdeps/com.sun.tools.jdeprscan.Main").class_path(),
     Tool::new("jdeps", "jdk.jdeps/com.sun.tools.jdeps.Main").class_path(),
-    Tool::new("jfr", "jdk.jfr/jdk.jfr.internal.tool.Main"),
     Tool::new("jhsdb", "jdk.hotspot.agent/sun.jvm.hotspot.SALauncher"),
     Tool::new("jimage", "jdk.jlink/jdk.tools.jimage.Main"),
     Tool::new("jinfo", "jdk.jcmd/sun.tools.jinfo.JInfo"),

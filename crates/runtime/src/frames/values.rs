@@ -44,8 +44,8 @@ impl Cx {
             SlotContent::Value(Kind::Long, slot) => Value::Long(slot as i64),
             SlotContent::Value(Kind::Float, slot) => Value::Float(f32::from_bits(slot as u32)),
             SlotContent::Value(Kind::Double, slot) => Value::Double(f64::from_bits(slot)),
-            // SAFETY: no safepoint has passed since the slot was read.
             SlotContent::Value(Kind::Reference, slot) => {
+                // SAFETY: no safepoint has passed since the slot was read.
                 self.root_nullable(unsafe { self.raw(slot as u32) }).into()
             }
         }
