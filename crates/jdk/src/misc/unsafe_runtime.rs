@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use runtime::journal::shapes;
 use runtime::reflection::field_of;
 use runtime::threads::{java_thread, waiting};
 use runtime::{Class, Cx, Handle, Result, names, throw};
@@ -13,9 +14,9 @@ natives! {
     "jdk/internal/misc/Unsafe" {
         "registerNatives()V" => nothing,
         "objectFieldOffset0(Ljava/lang/reflect/Field;)J" =>
-            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, false).map(|field| i64::from(field.offset)),
+            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, false).map(shapes::reveal_offset),
         "staticFieldOffset0(Ljava/lang/reflect/Field;)J" =>
-            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, true).map(|field| i64::from(field.offset)),
+            |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, true).map(shapes::reveal_offset),
         "staticFieldBase0(Ljava/lang/reflect/Field;)Ljava/lang/Object;" =>
             |cx: &mut Cx, _: Unused, field: Handle| field_of_kind(cx, field, true).map(|field| field.holder),
         "objectFieldOffset1(Ljava/lang/Class;Ljava/lang/String;)J" => offset_by_name,
@@ -43,7 +44,7 @@ fn field_of_kind(cx: &mut Cx, object: Handle, is_static: bool) -> Result<runtime
 fn offset_by_name(cx: &mut Cx, _: Unused, class: Class, name: Handle) -> Result<i64> {
     let name = cx.get(name).to_modified_utf8();
     match class.declared_fields().find(|field| field.name.bytes() == name) {
-        Some(field) => Ok(field.offset.into()),
+        Some(field) => Ok(shapes::reveal_offset(field)),
         None => throw!(cx, InternalError, "{}", names::text(&name)),
     }
 }

@@ -7,6 +7,8 @@
 //! offsets and modes. Strings are not kept at all.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{BasicType, FieldType, VmAnnotations};
 use rustc_hash::FxHashMap;
@@ -21,6 +23,8 @@ use crate::{Class, Cx, Field, Handle, Raw, Result, Slot, vm};
 /// What a number that was not kept reads as.
 pub const UNKNOWN_NUMBER: i64 = -1;
 const LARGEST_OFFSET: i64 = 1 << 10;
+/// The base and the scale of an array's elements are no larger.
+const LARGEST_SCALE: i64 = 16;
 const MAX_DEPTH: u8 = 24;
 const MAX_ARRAY_LENGTH: usize = 256;
 const MAX_OBJECTS: usize = 200_000;
@@ -32,6 +36,23 @@ const MECHANISMS: [&str; 3] =
 const LEADS: [&str; 4] = ["vmentry", "method", "vmtarget", "target"];
 /// Their fields that lead to much, and to nothing that compiled code uses.
 const DEAD_ENDS: [&str; 6] = ["names", "lambdaForms", "methodHandles", "invokers", "root", "context"];
+
+/// The offsets that `Unsafe` has given out.
+static IS_REVEALED: [AtomicBool; LARGEST_OFFSET as usize + 1] = [const { AtomicBool::new(false) }; _];
+
+/// A field's offset, for a program. A journal may then keep a constant that has this value.
+pub fn reveal_offset(field: Field) -> i64 {
+    IS_REVEALED.get(field.offset as usize).inspect(|is_revealed| is_revealed.store(true, Relaxed));
+    field.offset.into()
+}
+
+/// Whether a field's value may be an offset or a mode, and so is none of the program's data.
+fn may_be_offset(field: Field, number: i64) -> bool {
+    (0..=LARGEST_OFFSET).contains(&number)
+        && (field.holder.loader == Loader::BOOT
+            || number <= LARGEST_SCALE
+            || IS_REVEALED[number as usize].load(Relaxed))
+}
 
 /// Whether a journal has the field's value. A reference that then reads as null is unknown all the same.
 pub fn keeps(field: Field) -> bool {
@@ -150,11 +171,7 @@ impl<'a> Walk<'a> {
             return self.numbers.of_method(handles::resolved_target(object)?).map(Datum::Method);
         } else if field.ty != BasicType::Reference {
             let number = if field.ty == BasicType::Long { bits as i64 } else { (bits as i32).into() };
-            return Some(Datum::Number(if (0..=LARGEST_OFFSET).contains(&number) {
-                number
-            } else {
-                UNKNOWN_NUMBER
-            }));
+            return Some(Datum::Number(if may_be_offset(field, number) { number } else { UNKNOWN_NUMBER }));
         }
         let is_stable = field.annotations().contains(VmAnnotations::STABLE) || is_box_cache(field);
         let dimensions = if is_stable { FieldType::new(&field.descriptor).dimensions() as u8 } else { 0 };
