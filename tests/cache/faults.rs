@@ -7,15 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::support::Run;
-use crate::{Cache, GREET, HIT, PROGRAMS, eventually, log_of_greeting, set_mode};
-
-/// Keeps a run from starting a builder.
-const NO_BUILDER: &str = "-XX:MaxRAM=100m";
-const NOBODY: u32 = 65534;
-
-fn is_root() -> bool {
-    os::identity::user_id() == 0
-}
+use crate::{
+    Cache, GREET, HIT, JDK, NO_BUILDER, NOBODY, PROGRAMS, eventually, is_root, log_of_greeting, set_mode,
+};
 
 /// Changes a byte in place, and leaves the file's size and time of modification as they were.
 fn flip(path: &Path, offset: u64) {
@@ -95,8 +89,7 @@ fn another_build_of_tenure_misses() {
 #[test]
 fn a_jdk_that_has_been_updated_misses() {
     let cache = Cache::empty();
-    let settings = PROGRAMS.run("-XshowSettings:properties --version").stderr;
-    let installed = PathBuf::from(settings.split_once("java.home = ").unwrap().1.lines().next().unwrap());
+    let installed = &*JDK;
     let home = cache.0.path().join("jdk");
     fs::create_dir_all(home.join("lib")).unwrap();
     for file in fs::read_dir(installed.join("lib")).unwrap().map(Result::unwrap) {

@@ -1,8 +1,11 @@
-//! The boot image: that it changes nothing but speed, whatever befalls the cache.
+//! The cache: that it changes nothing but speed, whatever befalls the cache.
 
 mod builder;
+mod changes;
 mod commands;
 mod faults;
+mod pack_faults;
+mod packs;
 mod sameness;
 #[path = "../support/mod.rs"]
 mod support;
@@ -20,8 +23,15 @@ use tempfile::TempDir;
 const GREET: &str = "Does greet";
 const GREETING: &str = "[Pair[name=n1, number=1], Pair[name=n2, number=2]]\n";
 const HIT: &str = "Using the boot image";
+/// Keeps a run from starting a builder, and from writing a journal.
+const NO_BUILDER: &str = "-XX:MaxRAM=100m";
+const NOBODY: u32 = 65534;
 
 static PROGRAMS: LazyLock<Project> = LazyLock::new(|| Project::compiled_from("tests/cache/programs"));
+static JDK: LazyLock<PathBuf> = LazyLock::new(|| {
+    let settings = Project::with(&[]).run("-XshowSettings:properties --version").stderr;
+    settings.split_once("java.home = ").unwrap().1.lines().next().unwrap().into()
+});
 /// Building is slow, so most tests start from a copy of this.
 static TRAINED: LazyLock<Cache> = LazyLock::new(|| {
     let cache = Cache::empty();
@@ -43,7 +53,7 @@ impl Cache {
         fs::create_dir(cache.directory()).unwrap();
         set_mode(&cache.directory(), 0o755);
         fs::copy(TRAINED.image(), cache.directory().join(TRAINED.image().file_name().unwrap())).unwrap();
-        eventually("the copy is sealed", || cache.greet().contains("unchanged since"));
+        eventually("the copy is sealed", || cache.greet_with(NO_BUILDER).contains("unchanged since"));
         cache
     }
 
@@ -70,6 +80,10 @@ impl Cache {
 
     fn run(&self, words: &str) -> Run {
         self.command(words).output().unwrap().into()
+    }
+
+    fn run_in(&self, project: &Project, words: &str) -> Run {
+        project.command(words).env("TENURE_CACHE", self.directory()).output().unwrap().into()
     }
 
     #[track_caller]
@@ -137,4 +151,19 @@ fn signal(process: &Path, signal: i32) {
 
 fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+fn is_root() -> bool {
+    os::identity::user_id() == 0
+}
+
+/// The JDK's own `java`, set to start quickly.
+fn hotspot(words: &str) -> Command {
+    let mut java = Command::new(JDK.join("bin/java"));
+    java.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]).args(words.split_whitespace());
+    java
+}
+
+fn position(bytes: &[u8], part: &[u8]) -> Option<usize> {
+    bytes.windows(part.len()).position(|window| window == part)
 }
