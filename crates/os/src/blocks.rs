@@ -38,12 +38,11 @@ pub fn is_next_sampled(size: usize) -> bool {
 /// The address is zero or that of a live block.
 #[inline]
 pub unsafe fn size(address: usize) -> usize {
-    // SAFETY: the caller's contract.
     if address == 0 {
-        0
-    } else {
-        unsafe { libc::malloc_usable_size(ptr::with_exposed_provenance_mut(address)) }
+        return 0;
     }
+    // SAFETY: the caller's contract.
+    unsafe { libc::malloc_usable_size(ptr::with_exposed_provenance_mut(address)) }
 }
 
 /// Makes or resizes a block. Zero means that the system has no room; the old block then stays.

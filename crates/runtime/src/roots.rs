@@ -49,6 +49,14 @@ pub enum RootKind {
 pub type FrameRoot<'a> = (Option<u16>, Raw<'a>);
 
 impl Stopped<'_> {
+    /// Whether a frame or a handle of a [stack](Self::stacks) refers to the object.
+    pub fn stack_refers_to(&self, stack: &Thread, object: Raw<'_>) -> bool {
+        let mut is_found = false;
+        // SAFETY: the world is stopped.
+        unsafe { stack.visit_roots(&mut |bits| is_found |= *bits == object.bits()) };
+        is_found
+    }
+
     /// Visits every strong root. An object comes once for each root that names it.
     pub fn for_each_root<'a>(&self, cx: &'a Cx, mut visit: impl FnMut(Root, Raw<'a>)) {
         let mut visit = |thread, kind, bits: u32| {

@@ -24,6 +24,9 @@ const CACHED_FIBERS: u32 = 64;
 const PREFETCHED: usize = 1536;
 const CACHE_LINE: usize = 64;
 
+/// This many unused fibers keep a small buffer for their next frames.
+const KEPT_BUFFERS: usize = 1 << 14;
+
 /// What a fiber is used for, and where its frames and references are.
 pub(super) enum State {
     /// Unused.
@@ -57,6 +60,8 @@ pub(crate) struct Fiber {
     pub(super) chunk: AtomicU32,
     /// Whether it is on the list that minor collections look at.
     pub(super) is_watched: AtomicBool,
+    /// Whether it is on the list that only full collections look at.
+    pub(super) is_set_aside: AtomicBool,
     /// Whether it is on the packer's list.
     pub(super) is_listed: Cell<bool>,
     /// Whether it has been used since the packer last looked.
@@ -119,6 +124,7 @@ impl Fiber {
             parent_stack_pointer: Cell::new(0),
             chunk: AtomicU32::new(0),
             is_watched: AtomicBool::new(false),
+            is_set_aside: AtomicBool::new(false),
             is_listed: Cell::new(false),
             is_warm: AtomicBool::new(false),
         });
@@ -218,12 +224,9 @@ impl Fiber {
     }
 
     pub(super) fn recycle(&'static self) {
-        self.trim_buffer();
-        FREE.lock().push(self);
-    }
-
-    pub(super) fn all() -> impl Iterator<Item = &'static Self> {
-        FIBERS.iter().map(|(_, fiber)| fiber)
+        let mut free = FREE.lock();
+        self.trim_buffer(if free.len() < KEPT_BUFFERS { size_of::<Self>() } else { 0 });
+        free.push(self);
     }
 
     #[inline]

@@ -115,11 +115,11 @@ impl Fiber {
         size_of_val(unsafe { (*self.bare.buffer.get()).as_slice() })
     }
 
-    /// Frees the buffer of a fiber that has no frames, unless it is small enough to be kept for the next.
-    pub(super) fn trim_buffer(&self) {
+    /// Frees the buffer of a fiber that has no frames, if it has more than this many bytes.
+    pub(super) fn trim_buffer(&self, most: usize) {
         // SAFETY: the caller has the fiber.
         let buffer = unsafe { &mut *self.bare.buffer.get() };
-        if buffer.capacity() * size_of::<Unit>() > size_of::<Self>() {
+        if buffer.capacity() * size_of::<Unit>() > most {
             *buffer = Vec::new();
         }
     }

@@ -14,6 +14,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::fiber::State;
 use super::{Fiber, stacks};
+use crate::objects::allocation::Generation;
 use crate::threads::lifecycle;
 use crate::{Cx, collection, vm};
 
@@ -96,7 +97,9 @@ impl Fiber {
     /// Says whether the heap had room.
     fn settle_if_idle(&self, cx: &mut Cx) -> bool {
         let attempt = |cx: &Cx| {
-            let settle = |state: &mut State| self.is_warm.load(Relaxed) || self.settle(cx, state).is_some();
+            let settle = |state: &mut State| {
+                self.is_warm.load(Relaxed) || self.settle(cx, state, Generation::Young).is_some()
+            };
             self.if_parked(&mut self.state.lock(), settle).unwrap_or(true)
         };
         attempt(cx) || {

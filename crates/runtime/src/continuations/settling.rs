@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use super::fiber::State;
 use super::{CHUNK, Fiber, stacks};
 use crate::frames::{FrameKind, FrameRecord};
+use crate::objects::allocation::Generation;
 use crate::objects::update_atomic;
 use crate::threads::Stopped;
 use crate::{Compiler, Cx, KnownField, Object, Raw, RootVisitor, Thread, WeakVisitor, vm};
@@ -23,6 +24,9 @@ static REFERENCES: KnownField<Object> = KnownField::new(CHUNK, "references");
 
 /// The fibers that are roots or have a young chunk, and until the next collection some that no longer do.
 static WATCHED: Mutex<Vec<&'static Fiber>> = Mutex::new(Vec::new());
+
+/// The settled fibers that are not watched, and until the next full collection some that no longer are such.
+static SET_ASIDE: Mutex<Vec<&'static Fiber>> = Mutex::new(Vec::new());
 
 /// A fiber that has been parked for this many minor collections is settled.
 const COLLECTIONS_TO_SETTLE: u8 = 2;
@@ -49,8 +53,8 @@ impl Fiber {
         matches!(*self.state.lock(), State::Active)
     }
 
-    /// Settles a parked fiber, unless Eden is full. Gives the bytes that it took there. This is no safepoint.
-    pub(super) fn settle(&self, cx: &Cx, state: &mut State) -> Option<usize> {
+    /// Settles a parked fiber, unless the generation is full. Gives the bytes that it took. This is no safepoint.
+    pub(super) fn settle(&self, cx: &Cx, state: &mut State, generation: Generation) -> Option<usize> {
         let mut references = SmallVec::<[u32; 64]>::new();
         // SAFETY: the caller keeps the fiber parked.
         unsafe { self.thread.visit_roots(&mut |root| references.push(*root)) };
@@ -60,7 +64,7 @@ impl Fiber {
             ControlFlow::Continue(())
         });
         let class = vm().classes().object.existing_array_class().expect("the library has made arrays");
-        let array = cx.new_array_without_collecting(class, references.len() as u32)?;
+        let array = cx.new_array_if_room(class, references.len() as u32, generation)?;
         for (index, &reference) in references.iter().enumerate() {
             // SAFETY: it was a root, and no safepoint has passed.
             array.set_element(index, unsafe { cx.raw(reference) });
@@ -123,7 +127,7 @@ pub(crate) fn visit_roots(visit: &mut RootVisitor<'_>) {
 }
 
 pub(crate) fn visit_old_roots(visit: &mut RootVisitor<'_>) {
-    Fiber::all().filter(|fiber| !fiber.is_watched.load(Relaxed)).for_each(|fiber| fiber.keep_chunk(visit));
+    set_aside().for_each(|fiber| fiber.keep_chunk(visit));
 }
 
 pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
@@ -135,10 +139,15 @@ fn watched() -> impl Iterator<Item = &'static Fiber> {
     WATCHED.lock().clone().into_iter()
 }
 
+fn set_aside() -> impl Iterator<Item = &'static Fiber> {
+    let fibers = SET_ASIDE.lock().clone();
+    fibers.into_iter().filter(|fiber| !fiber.is_watched.load(Relaxed))
+}
+
 fn for_each_affected(kind: Collection, work: impl FnMut(&'static Fiber)) {
     match kind {
         Collection::Minor => watched().for_each(work),
-        Collection::Full => Fiber::all().for_each(work),
+        Collection::Full => watched().chain(set_aside()).for_each(work),
     }
 }
 
@@ -151,10 +160,17 @@ pub(crate) fn discard_dead(kind: Collection, _world: &Stopped<'_>) {
             fiber.discard(state);
         }
     });
+    if kind == Collection::Full {
+        SET_ASIDE.lock().retain(|fiber| {
+            let stays = !fiber.is_watched.load(Relaxed) && fiber.chunk.load(Relaxed) != 0;
+            fiber.is_set_aside.store(stays, Relaxed);
+            stays
+        });
+    }
 }
 
-/// Settles the fibers that have been parked long enough, or all before or after a full collection, in at most
-/// half of what is free in Eden.
+/// Settles the fibers that have been parked long enough, or all before or after a full collection. They take at
+/// most half of what is free in Eden, and then what the old generation has.
 pub(crate) fn settle_idle(cx: &Cx, kind: Collection, _world: &Stopped<'_>) {
     let mut fibers = std::mem::take(&mut *WATCHED.lock());
     if fibers.is_empty() {
@@ -162,18 +178,27 @@ pub(crate) fn settle_idle(cx: &Cx, kind: Collection, _world: &Stopped<'_>) {
     }
     let eden = vm().heap.usage().eden;
     let mut room = (eden.committed - eden.used) / 2;
+    let mut old_has_room = true;
     fibers.retain(|fiber| {
         let state = &mut *fiber.state.lock();
         fiber.if_parked(state, |state| {
             let age = fiber.age.load(Relaxed).saturating_add(1);
             fiber.age.store(age, Relaxed);
-            if room > 0 && (age >= COLLECTIONS_TO_SETTLE || kind == Collection::Full) {
-                room = fiber.settle(cx, state).map_or(0, |size| room.saturating_sub(size));
+            if age < COLLECTIONS_TO_SETTLE && kind == Collection::Minor {
+                return;
+            }
+            if room > 0 {
+                room = fiber.settle(cx, state, Generation::Young).map_or(0, |size| room.saturating_sub(size));
+            } else if old_has_room {
+                old_has_room = fiber.settle(cx, state, Generation::Old).is_some();
             }
         });
         let chunk = ObjectRef::from_bits(fiber.chunk.load(Relaxed));
         let stays = matches!(state, State::Active) || chunk.is_some_and(|chunk| vm().heap.is_young(chunk));
         fiber.is_watched.store(stays, Relaxed);
+        if !stays && chunk.is_some() && !fiber.is_set_aside.swap(true, Relaxed) {
+            SET_ASIDE.lock().push(*fiber);
+        }
         stays
     });
     *WATCHED.lock() = fibers;

@@ -55,9 +55,21 @@ impl Cx {
     }
 
     /// An array of the array type `class`, unless that takes a collection. This is no safepoint.
-    pub(crate) fn new_array_without_collecting(&self, class: Class, length: u32) -> Option<Raw<'_>> {
+    pub fn new_array_without_collecting(&self, class: Class, length: u32) -> Option<Raw<'_>> {
+        self.new_array_if_room(class, length, Generation::Young)
+    }
+
+    pub(crate) fn new_array_if_room(
+        &self,
+        class: Class,
+        length: u32,
+        generation: Generation,
+    ) -> Option<Raw<'_>> {
         let size = heap::array_size(class.shape.element_shift(), length as usize);
-        let address = self.with_tlab(|tlab| vm().heap.allocate(tlab, size))?;
+        let address = match generation {
+            Generation::Young => self.with_tlab(|tlab| vm().heap.allocate(tlab, size)),
+            Generation::Old => vm().heap.allocate_old(size),
+        }?;
         // SAFETY: the memory is fresh, and has the size of the array.
         Some(self.publish(unsafe { ObjectRef::initialize_array(address, class.address(), length) }))
     }
