@@ -17,6 +17,14 @@ fn interpreted_code_recurses_as_deep_as_on_hotspot() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn use_biased_locking() {
+    assert_ne!(figure("LockWord", "alone"), 0);
+    assert_eq!(figure("LockWord", "shared"), 0);
+    assert_eq!(figure("-XX:-UseBiasedLocking LockWord", "alone"), 0);
+}
+
+#[test]
 fn max_java_stack_trace_depth() {
     assert_eq!(figure("Overflow", "trace"), 1024);
     assert_eq!(figure("-XX:MaxJavaStackTraceDepth=7 Overflow", "trace"), 7);

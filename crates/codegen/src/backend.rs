@@ -8,6 +8,11 @@ use optimizer::ir::Graph;
 
 use crate::{Cpu, MachineCode, assemble, lower, x64};
 
+/// Where a thin lock's word counts how often it is held.
+pub(crate) const HOLDS_SHIFT: u32 = 2;
+/// The most that it can count.
+pub(crate) const MAX_HOLDS: u32 = 63;
+
 /// Where the runtime keeps what compiled code reads. Offsets are in bytes.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -54,6 +59,12 @@ pub struct Layout {
     pub thread_poll: u32,
     /// The lock word of an object that the thread has locked once, in a thread.
     pub thread_lock_word: u32,
+    /// In a thread that may lock with plain stores, what the lock words that it may change are when not held.
+    pub thread_bias_word: u32,
+    /// The word to set while relying on that, in a thread.
+    pub thread_bias_busy: u32,
+    /// How many more locks may be taken by compare-and-swap before the runtime must be asked, in a thread.
+    pub thread_bias_countdown: u32,
     /// The pending exception, in a thread.
     pub thread_exception: u32,
 }

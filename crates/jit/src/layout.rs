@@ -40,6 +40,9 @@ pub const LAYOUT: codegen::Layout = codegen::Layout {
     thread_stack_limit: Thread::STACK_LIMIT_OFFSET as u32,
     thread_poll: Thread::POLL_OFFSET as u32,
     thread_lock_word: Thread::LOCK_WORD_OFFSET as u32,
+    thread_bias_word: Thread::BIAS_WORD_OFFSET as u32,
+    thread_bias_busy: Thread::BIAS_BUSY_OFFSET as u32,
+    thread_bias_countdown: Thread::BIAS_COUNTDOWN_OFFSET as u32,
     thread_exception: Thread::EXCEPTION_OFFSET as u32,
 };
 

@@ -18,6 +18,7 @@ mod arithmetic;
 mod division;
 mod flow;
 mod homes;
+mod locks;
 mod memory;
 mod objects;
 mod sites;

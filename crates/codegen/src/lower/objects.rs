@@ -7,7 +7,7 @@ use optimizer::ir::{Callee, Constant, Fence, Inst, Kind, MethodId, SubtypeTest, 
 use smallvec::smallvec;
 
 use super::sites::Target;
-use super::{ACCESS, Lowering, Registers};
+use super::{Lowering, Registers};
 use crate::{SiteKind, Slot, Symbol};
 
 /// The base-2 logarithm of the bytes of an entry in a class's tables.
@@ -77,56 +77,12 @@ impl Lowering<'_> {
     }
 
     /// Calls the runtime with one object or two `int`s in [`Slot::EXCHANGE`].
-    fn pause_with(&mut self, inst: &Inst, kind: SiteKind, operands: &[clif::Value]) {
+    pub(super) fn pause_with(&mut self, inst: &Inst, kind: SiteKind, operands: &[clif::Value]) {
         let area = self.homes.area;
         for (&operand, offset) in operands.iter().zip([0, 4]) {
             self.ins().stack_store(I64, operand, area, Slot::EXCHANGE.offset() + offset);
         }
         self.safepoint_call(inst, kind, Target::Symbol(Symbol::Runtime), &[]);
-    }
-
-    /// Swaps the lock word between zero and the thread's own, or else calls a function that knows the other
-    /// states. Gives something other than zero if that failed too.
-    fn lock_or_unlock(&mut self, object: clif::Value, function: Symbol) -> clif::Value {
-        let (swap, other, done) = (self.new_block(false), self.new_block(true), self.new_block(false));
-        let (thread, layout) = (self.thread(), self.layout);
-        let (held, free) = (self.load_word(I32, thread, layout.thread_lock_word), self.integer(I32, 0));
-        let (expected, new) = if function == Symbol::TryLock { (free, held) } else { (held, free) };
-        // An exchange that fails costs as much as one that works, so look first.
-        let seen = self.load_word(I32, object, layout.object_lock);
-        let differs = self.ins().icmp(IntCC::NotEqual, seen, expected);
-        self.branch(differs, other, swap);
-
-        self.switch_to(swap);
-        let word = self.ins().iadd_imm_u(object, i64::from(layout.object_lock));
-        let found = self.ins().atomic_cas(ACCESS, word, expected, new);
-        let differs = self.ins().icmp(IntCC::NotEqual, found, expected);
-        let no = self.integer(I32, 0);
-        self.ins().brif(differs, other, &[], done, &[no.into()]);
-
-        self.switch_to(other);
-        let (thread, reference) = (self.thread(), self.encode(object));
-        let failed = self.call_c(function, &[thread, reference], Some(I32)).expect("it has a result");
-        self.ins().jump(done, &[failed.into()]);
-        self.switch_to(done);
-        self.cursor.func.dfg.append_block_param(done, I32)
-    }
-
-    pub(super) fn monitor_enter(&mut self, inst: &Inst) {
-        let object = self.value(inst.args[0]);
-        let must_wait = self.lock_or_unlock(object, Symbol::TryLock);
-        self.free_registers();
-        let wait = |this: &mut Self| {
-            this.pause_with(inst, SiteKind::MonitorEnter, &[object]);
-            Registers::new()
-        };
-        self.slow_path(inst, must_wait, |_| Registers::new(), wait);
-    }
-
-    pub(super) fn monitor_exit(&mut self, object: Value) {
-        let object = self.value(object);
-        self.lock_or_unlock(object, Symbol::Unlock);
-        self.free_registers();
     }
 
     pub(super) fn is_subtype(&mut self, test: SubtypeTest, class: Value, supertype: Value) -> clif::Value {

@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | `folding`, `outlook` | Looking ahead: what is part of another instruction, and when a value is next used |
 //! | `registers`, `moves`, `merges` | Where each value is, within a block and between blocks |
-//! | `integers`, `floats`, `memory`, `objects` | Instructions |
+//! | `integers`, `floats`, `memory`, `objects`, `locks` | Instructions |
 //! | `branches`, `calls`, `sites` | Control flow, and the ways out of the code |
 //! | `encoding`, `layout` | Bytes, and their order |
 
@@ -19,6 +19,7 @@ mod floats;
 mod folding;
 mod integers;
 mod layout;
+mod locks;
 mod memory;
 mod merges;
 mod moves;

@@ -1,11 +1,10 @@
-//! What compiled code knows of objects and classes: allocation, locks and type tests.
+//! What compiled code knows of objects and classes: allocation and type tests.
 
 use optimizer::ir::{Kind, SubtypeTest, Type, Value};
 
 use super::Generator;
 use super::branches::Test;
-use super::encoding::{Alu, Base, Cc, Input, Mem, Operand, RAX, Reg, SCRATCH, Size, THREAD};
-use super::layout::End;
+use super::encoding::{Alu, Base, Cc, Input, Mem, Operand, Reg, SCRATCH, Size, THREAD};
 use super::registers::slot_memory;
 use crate::{SiteKind, Slot, Symbol};
 
@@ -90,35 +89,6 @@ impl Generator<'_> {
             }
         });
         object
-    }
-
-    /// Swaps the lock word between zero and the thread's own, or else calls a function that knows the other states.
-    pub(super) fn lock_or_unlock(&mut self, value: Value, function: Symbol) {
-        self.claim(&[RAX]);
-        let object = self.read_normal(self.graph[value].args[0]);
-        let (word, is_locking) = (object.at(self.layout.object_lock), function == Symbol::TryLock);
-        let (held, free) = if is_locking { (SCRATCH, RAX) } else { (RAX, SCRATCH) };
-        let [other, done] =
-            [0.0, self.fragments.frequency()].map(|frequency| self.fragments.label(frequency));
-        self.asm.mov(Size::Int, held, THREAD.at(self.layout.thread_lock_word));
-        self.asm.clear(free);
-        // An exchange that fails costs as much as one that works, so look first.
-        self.asm.alu(Alu::Cmp, Size::Int, RAX, word);
-        self.leave_if(Cc::NOT_EQUAL, other);
-        self.asm.compare_exchange(Size::Int, word, SCRATCH);
-        self.finish(End::Branch(Cc::NOT_EQUAL, other, done));
-
-        self.start(other);
-        self.asm.rotate_right(Size::Long, SCRATCH, object, self.layout.reference_shift);
-        self.call_preserving(function, THREAD);
-        if is_locking {
-            self.asm.test(Size::Int, SCRATCH, SCRATCH);
-            self.leave_if(Cc::EQUAL, done);
-            self.asm.mov(Size::Long, slot_memory(Slot::EXCHANGE), object);
-            self.pause(value, SiteKind::MonitorEnter);
-        }
-        self.finish(End::Jump(done));
-        self.start(done);
     }
 
     pub(super) fn display_test(&mut self, class: Value, supertype: Value, depth: u8) -> Test {

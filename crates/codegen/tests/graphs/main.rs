@@ -207,6 +207,24 @@ fn only_an_unusual_lock_word_asks_the_runtime() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn only_a_biased_lock_with_room_in_its_count_needs_no_exchange() {
+    let (mut b, [object]) = Builder::new([Ref], Void);
+    b.op_at(Op::MonitorEnter, Void, &[object], &[object]);
+    b.op(Op::MonitorExit, Void, &[object]);
+    b.end(Terminator::Return(None));
+    let mut thread = Thread::new(&b.graph);
+    (thread.bias_word, thread.bias_countdown) = (0x100, 0);
+    // The mock refuses without locking, so an unlock is asked of it too, unless the lock is the thread's and is held.
+    let expected = [(0x100, 0), (0x1F8, 0), (0x1FC, 1), (0x200, 2), (0x101, 2), (0x102, 2), (0, 2)];
+    for (word, refusals) in expected {
+        let object = thread.allocate(&[0, word]);
+        thread.run(&[object]);
+        assert_eq!(std::mem::take(&mut thread.refusals), refusals, "{word:#x}");
+    }
+}
+
+#[test]
 fn quick_code_goes_to_the_adapter_when_its_counter_runs_out() {
     with_each_back_end(|| {
         let (mut b, [number]) = Builder::new([Int], Int);

@@ -35,6 +35,9 @@ pub struct Thread {
     pub stack_limit: usize,
     pub poll: u32,
     lock_word: u32,
+    pub bias_word: u32,
+    bias_busy: u32,
+    pub bias_countdown: u32,
     exception: u32,
     /// The sites that were reached.
     pub log: Vec<SiteKind>,
@@ -71,6 +74,9 @@ fn layout() -> Layout {
         thread_stack_limit: offset_of!(Thread, stack_limit) as u32,
         thread_poll: offset_of!(Thread, poll) as u32,
         thread_lock_word: offset_of!(Thread, lock_word) as u32,
+        thread_bias_word: offset_of!(Thread, bias_word) as u32,
+        thread_bias_busy: offset_of!(Thread, bias_busy) as u32,
+        thread_bias_countdown: offset_of!(Thread, bias_countdown) as u32,
         thread_exception: offset_of!(Thread, exception) as u32,
     }
 }
@@ -122,7 +128,10 @@ impl Thread {
             tlab_end: 0,
             stack_limit: 0,
             poll: 0,
-            lock_word: 0x100,
+            lock_word: 0x104,
+            bias_word: 0x8000_0002,
+            bias_busy: 0,
+            bias_countdown: 1000,
             exception: 0,
             log: Vec::new(),
             slots: Vec::new(),

@@ -1,4 +1,4 @@
-//! Locks that are held again, inflated or hashed, which compiled code does not handle by itself.
+//! Locks that are held again without the bias, inflated or hashed, which compiled code does not handle by itself.
 
 use runtime::{Cx, Raw, monitors};
 

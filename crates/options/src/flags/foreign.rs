@@ -65,7 +65,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         UseAdaptiveGenerationSizePolicyAtMinorCollection UseAdaptiveNUMAChunkSizing
         UseAdaptiveSizeDecayMajorGCCost UseAdaptiveSizePolicy UseAdaptiveSizePolicyFootprintGoal
         UseAdaptiveSizePolicyWithSystemGC UseAddressNop UseBASE64Intrinsics UseBMI1Instructions
-        UseBMI2Instructions UseBiasedLocking UseBimorphicInlining UseCLMUL UseCMoveUnconditionally
+        UseBMI2Instructions UseBimorphicInlining UseCLMUL UseCMoveUnconditionally
         UseCodeAging UseCodeCacheFlushing UseCompactObjectHeaders UseCompressedClassPointers
         UseCompressedOops UseCondCardMark UseContainerCpuShares UseCountLeadingZerosInstruction
         UseCountTrailingZerosInstruction UseCountedLoopSafepoints UseCounterDecay UseDivMod

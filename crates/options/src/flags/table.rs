@@ -55,6 +55,8 @@ flags! {
 
     /// Stack size of a Java thread (-Xss): KiB on the command line, bytes in the VM.
     ThreadStackSize as thread_stack_size: usize = MIB, in 0..=MIB, times KIB;
+    /// Let a thread that shares no locks take them without atomic instructions.
+    UseBiasedLocking as use_biased_locking: bool = true;
     /// Most frames in an exception's stack trace; 0 keeps them all.
     MaxJavaStackTraceDepth as max_java_stack_trace_depth: usize = 1024, in 0..=i32::MAX / 2;
     /// Most bytes in direct buffers; if not given, the heap's maximum.

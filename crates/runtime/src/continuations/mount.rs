@@ -94,7 +94,12 @@ impl Cx {
         child.mount.parent.set(Some(parent));
         child.java_thread.set(parent.java_thread.get());
         child.current_thread.set(parent.current_thread.get());
-        let owner = if child.unmounts_with_monitors() { child.own_id } else { parent.id() };
+        let owner = if child.unmounts_with_monitors() {
+            child.own_id
+        } else {
+            child.give_up_bias();
+            parent.id()
+        };
         child.lock_word.set(monitors::thin_lock_word(owner));
         // SAFETY: this context waits until `switch` returns, and the fiber's is then done with.
         unsafe {

@@ -9,7 +9,7 @@ use heap::{Collection, ObjectRef};
 use os::futex;
 use parking_lot::Mutex;
 
-use super::{LockWord, SPINS, unlocked_word};
+use super::{LockWord, spin, unlocked_word};
 use crate::continuations::Fiber;
 use crate::registry::Registry;
 use crate::threads::Stopped;
@@ -56,21 +56,26 @@ impl Monitor {
     }
 
     /// The object's monitor, made now if it has none. It stays the object's until the next safepoint.
-    pub(super) fn of(object: Raw<'_>) -> &'static Self {
+    pub(super) fn of(cx: &Cx, object: Raw<'_>) -> &'static Self {
         loop {
             let word = object.lock_word().load(Acquire);
             let (owner, recursions, hash) = match LockWord::decode(word) {
                 LockWord::Inflated(monitor) => return monitor,
-                LockWord::Neutral => (0, 0, 0),
+                LockWord::Neutral | LockWord::Thin { holds: 0, .. } => (0, 0, 0),
                 LockWord::Hashed(hash) => (0, 0, hash),
-                LockWord::Thin { owner, recursions } => (owner, recursions, 0),
+                LockWord::Thin { owner, holds } => (owner, holds - 1, 0),
             };
             let (index, monitor) = MONITORS.acquire(|_| Self::default());
             monitor.lock.store(owner, Relaxed);
             monitor.recursions.store(recursions, Relaxed);
             monitor.hash.store(hash, Relaxed);
             monitor.object.store(object.bits(), Relaxed);
-            if object.lock_word().compare_exchange(word, index << 2 | 2, AcqRel, Relaxed).is_ok() {
+            let (cell, inflated) = (object.lock_word(), index << 2 | 2);
+            let is_inflated = match LockWord::decode(word) {
+                LockWord::Thin { .. } => cx.replace_thin(cell, word, inflated),
+                _ => cell.compare_exchange(word, inflated, AcqRel, Relaxed).is_ok(),
+            };
+            if is_inflated {
                 IN_USE.lock().push(index);
                 return monitor;
             }
@@ -120,20 +125,20 @@ impl Monitor {
     }
 
     fn sleep_until_owned(&self, thread: u32) {
-        let mut spins = 0;
-        loop {
+        let take = |owned| {
+            self.lock.load(Relaxed) == 0 && self.lock.compare_exchange(0, owned, Acquire, Relaxed).is_ok()
+        };
+        let mut owned = thread;
+        while !take(owned) {
             let word = self.lock.load(Relaxed);
-            if word == 0 {
-                // Others may still be asleep, and only the flag makes an exit wake them.
-                if self.lock.compare_exchange(0, thread | SLEEPERS, Acquire, Relaxed).is_ok() {
+            if word != 0 && self.lock.compare_exchange(word, word | SLEEPERS, Relaxed, Relaxed).is_ok() {
+                futex::wait(&self.lock, word | SLEEPERS, None);
+                // Others may still be asleep, and only the flag makes an exit wake them. Until this thread sets
+                // it, exits make no system call.
+                owned |= SLEEPERS;
+                if take(owned) || spin(|| take(owned)) {
                     return;
                 }
-            } else if spins < SPINS {
-                spins += 1;
-                std::hint::spin_loop();
-            } else if self.lock.compare_exchange(word, word | SLEEPERS, Relaxed, Relaxed).is_ok() {
-                futex::wait(&self.lock, word | SLEEPERS, None);
-                spins = 0;
             }
         }
     }

@@ -4,20 +4,21 @@
 //! | --- | --- |
 //! | all zero | Nothing |
 //! | `1` | The identity hash, in the upper 31 bits |
-//! | `00` | A thin lock: the owner's id in the upper 24 bits, then how often it locked again |
+//! | `00` | A thin lock: the owner's id in the upper 24 bits, then how often it holds the lock |
 //! | `10` | The index of a [`Monitor`](inflated::Monitor) |
 //!
 //! An object gets a monitor when it is contended, waited on, locked very deeply, or both hashed and locked.
-//! Any thread may inflate a lock, so even its owner changes the word only by compare-and-swap. Idle monitors
-//! are deflated while the world is stopped.
+//! Any thread may inflate a lock, so even its owner changes the word only by compare-and-swap, unless it has the
+//! [bias](bias). Idle monitors are deflated while the world is stopped.
 
+mod bias;
 mod inflated;
 mod unmounted;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+pub(crate) use bias::Bias;
 pub(crate) use inflated::{Monitor, awaited_by, deflate_idle, set_long_waits_aside, visit_weak_roots};
 
 use crate::continuations::Fiber;
@@ -26,16 +27,18 @@ use crate::{Cx, Handle, Raw, Result, throw};
 const OWNER_SHIFT: u32 = 8;
 /// The largest [id](crate::Thread::id) that fits a lock word.
 pub(crate) const MAX_OWNER: u32 = u32::MAX >> OWNER_SHIFT;
-const RECURSION: u32 = 1 << 2;
-const MAX_THIN_RECURSIONS: u32 = 63;
-/// How often a thread looks again at a lock before it goes to sleep.
-const SPINS: u32 = 40;
+const HOLD: u32 = 1 << 2;
+const MAX_HOLDS: u32 = 63;
 
 #[derive(Clone, Copy)]
 enum LockWord {
     Neutral,
     Hashed(u32),
-    Thin { owner: u32, recursions: u32 },
+    /// One that is not held was left by a thread with the bias.
+    Thin {
+        owner: u32,
+        holds: u32,
+    },
     Inflated(&'static Monitor),
 }
 
@@ -44,15 +47,17 @@ impl LockWord {
     fn decode(word: u32) -> Self {
         match word & 3 {
             0 if word == 0 => Self::Neutral,
-            0 => Self::Thin { owner: thin_lock_owner(word), recursions: (word >> 2) & MAX_THIN_RECURSIONS },
+            0 => Self::Thin { owner: thin_lock_owner(word), holds: (word / HOLD) & MAX_HOLDS },
             2 => Self::Inflated(Monitor::at(word >> 2)),
             _ => Self::Hashed(word >> 1),
         }
     }
 }
 
+/// The word of a lock that is held once.
+#[inline]
 pub(crate) fn thin_lock_word(owner: u32) -> u32 {
-    owner << OWNER_SHIFT
+    owner << OWNER_SHIFT | HOLD
 }
 
 #[inline]
@@ -65,27 +70,39 @@ fn unlocked_word(hash: u32) -> u32 {
     if hash == 0 { 0 } else { hash << 1 | 1 }
 }
 
-/// A compare-and-swap that looks first, since one that fails costs as much as one that works.
-#[inline]
-fn exchange_if_seen(cell: &AtomicU32, old: u32, new: u32, order: Ordering) -> std::result::Result<u32, u32> {
-    let seen = cell.load(Acquire);
-    if seen == old { cell.compare_exchange(old, new, order, Acquire) } else { Err(seen) }
+/// Whether `attempt` succeeds within a few microseconds, which is less than going to sleep takes. The pauses between
+/// attempts double, so that an owner that comes straight back keeps the lock's cache line.
+fn spin(mut attempt: impl FnMut() -> bool) -> bool {
+    const ATTEMPTS: u32 = 6;
+    (0..ATTEMPTS).any(|round| {
+        (0..4 << round).for_each(|_| std::hint::spin_loop());
+        attempt()
+    })
 }
 
 /// Locks the object if that takes no waiting. This is no safepoint.
 #[inline]
 pub fn try_enter(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let Err(word) = exchange_if_seen(cell, 0, cx.lock_word.get(), Acquire) else { return true };
-    match LockWord::decode(word) {
-        LockWord::Thin { owner, .. } if owner != cx.id() => false,
-        LockWord::Thin { recursions: ..MAX_THIN_RECURSIONS, .. }
-            if cell.compare_exchange(word, word + RECURSION, Relaxed, Relaxed).is_ok() =>
-        {
-            true
+    if cx.hold_biased(cell, true) {
+        return true;
+    }
+    loop {
+        let word = cell.load(Acquire);
+        let is_locked = match LockWord::decode(word) {
+            LockWord::Neutral => cell.compare_exchange(0, cx.lock_word.get(), Acquire, Relaxed).is_ok(),
+            LockWord::Thin { holds: 0, .. } => cx.replace_thin(cell, word, cx.lock_word.get()),
+            LockWord::Thin { owner, .. } if owner != cx.id() => return false,
+            LockWord::Thin { holds: ..MAX_HOLDS, .. } => {
+                cell.compare_exchange(word, word + HOLD, Relaxed, Relaxed).is_ok()
+            }
+            LockWord::Inflated(monitor) => return monitor.try_enter(cx.id()),
+            _ => return Monitor::of(cx, object).try_enter(cx.id()),
+        };
+        if is_locked {
+            cx.count_unbiased_lock();
+            return true;
         }
-        LockWord::Inflated(monitor) => monitor.try_enter(cx.id()),
-        _ => Monitor::of(object).try_enter(cx.id()),
     }
 }
 
@@ -96,15 +113,12 @@ pub fn enter(cx: &mut Cx, object: Handle) {
 
 /// `monitorenter`, in which a virtual thread may change carrier.
 pub fn enter_for_bytecode(cx: &mut Cx, object: Handle) {
-    for _ in 0..SPINS {
-        if try_enter(cx, cx.get(object)) {
-            return;
-        }
-        std::hint::spin_loop();
+    if try_enter(cx, cx.get(object)) || spin(|| try_enter(cx, cx.get(object))) {
+        return;
     }
     match Fiber::that_can_block(cx) {
-        Some(fiber) => Monitor::of(cx.get(object)).enter_unmounted(cx, fiber),
-        None => Monitor::of(cx.get(object)).enter(cx),
+        Some(fiber) => Monitor::of(cx, cx.get(object)).enter_unmounted(cx, fiber),
+        None => Monitor::of(cx, cx.get(object)).enter(cx),
     }
 }
 
@@ -112,17 +126,24 @@ pub fn enter_for_bytecode(cx: &mut Cx, object: Handle) {
 #[inline]
 pub fn try_exit(cx: &Cx, object: Raw<'_>) -> bool {
     let cell = object.lock_word();
-    let mut exchange = exchange_if_seen(cell, cx.lock_word.get(), 0, Release);
-    while let Err(word) = exchange {
+    if cx.hold_biased(cell, false) {
+        return true;
+    }
+    loop {
+        let word = cell.load(Acquire);
         match LockWord::decode(word) {
-            LockWord::Thin { owner, .. } if owner == cx.id() => {
-                exchange = cell.compare_exchange(word, word - RECURSION, Release, Acquire);
+            LockWord::Thin { owner, holds: holds @ 1.. } if owner == cx.id() => {
+                if cell
+                    .compare_exchange(word, if holds == 1 { 0 } else { word - HOLD }, Release, Relaxed)
+                    .is_ok()
+                {
+                    return true;
+                }
             }
             LockWord::Inflated(monitor) => return monitor.try_exit(cx.id()),
             _ => return false,
         }
     }
-    true
 }
 
 /// `monitorexit`.
@@ -151,9 +172,9 @@ pub fn is_owner(cx: &Cx, object: Raw<'_>) -> bool {
 /// The [id](crate::Thread::id) of the thread that has locked the object, or zero.
 pub(crate) fn owner(object: Raw<'_>) -> u32 {
     match LockWord::decode(object.lock_word().load(Acquire)) {
+        LockWord::Neutral | LockWord::Hashed(_) | LockWord::Thin { holds: 0, .. } => 0,
         LockWord::Thin { owner, .. } => owner,
         LockWord::Inflated(monitor) => monitor.owner(),
-        LockWord::Neutral | LockWord::Hashed(_) => 0,
     }
 }
 
@@ -173,9 +194,9 @@ pub enum LockState {
 /// What the object's lock word says now. Looking changes nothing.
 pub fn lock_state(object: Raw<'_>) -> LockState {
     match LockWord::decode(object.lock_word().load(Acquire)) {
-        LockWord::Neutral => LockState::Neutral,
+        LockWord::Neutral | LockWord::Thin { holds: 0, .. } => LockState::Neutral,
         LockWord::Hashed(hash) => LockState::Hashed(hash),
-        LockWord::Thin { recursions, .. } => LockState::Thin(recursions + 1),
+        LockWord::Thin { holds, .. } => LockState::Thin(holds),
         LockWord::Inflated(monitor) => LockState::Inflated(monitor.owner() != 0),
     }
 }
@@ -188,8 +209,8 @@ pub fn wait(cx: &mut Cx, object: Handle, limit: Option<Duration>) -> Result<()> 
     let notified = match Fiber::that_can_block(cx) {
         // A thread that is interrupted already never lets go of the lock.
         _ if cx.is_interrupted() => false,
-        Some(fiber) => Monitor::of(cx.get(object)).wait_unmounted(cx, fiber, limit),
-        None => Monitor::of(cx.get(object)).wait(cx, limit),
+        Some(fiber) => Monitor::of(cx, cx.get(object)).wait_unmounted(cx, fiber, limit),
+        None => Monitor::of(cx, cx.get(object)).wait(cx, limit),
     };
     if !notified && cx.take_interrupt() { throw!(cx, InterruptedException) } else { Ok(()) }
 }
@@ -221,12 +242,14 @@ fn notify_up_to(cx: &mut Cx, object: Handle, count: usize) -> Result<()> {
 pub fn identity_hash(cx: &Cx, object: Raw<'_>) -> i32 {
     let cell = object.lock_word();
     loop {
-        match LockWord::decode(cell.load(Acquire)) {
+        let word = cell.load(Acquire);
+        match LockWord::decode(word) {
             LockWord::Hashed(hash) => return hash as i32,
             LockWord::Neutral => {
                 _ = cell.compare_exchange(0, unlocked_word(next_hash(cx)), Relaxed, Relaxed);
             }
-            _ => return Monitor::of(object).hash(|| next_hash(cx)) as i32,
+            LockWord::Thin { holds: 0, .. } => _ = cx.replace_thin(cell, word, 0),
+            _ => return Monitor::of(cx, object).hash(|| next_hash(cx)) as i32,
         }
     }
 }

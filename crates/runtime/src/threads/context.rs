@@ -13,7 +13,7 @@ use super::waiting::Signals;
 use crate::RootVisitor;
 use crate::continuations::mount::Mount;
 use crate::frames::FrameRecord;
-use crate::monitors::Monitor;
+use crate::monitors::{Bias, Monitor};
 use crate::objects::RootStack;
 use crate::statistics::threads::Activity;
 
@@ -34,6 +34,7 @@ pub struct Thread {
     pub(crate) status: AtomicU32,
     /// The lock word of an object that this thread has locked once.
     pub(crate) lock_word: Cell<u32>,
+    pub(crate) bias: Bias,
     pub(crate) exception: Cell<u32>,
     /// The `java.lang.Thread` of the platform thread.
     pub(crate) java_thread: Cell<u32>,
@@ -97,6 +98,7 @@ impl Thread {
             stack_limit: AtomicUsize::new(0),
             status: AtomicU32::new(0),
             lock_word: Cell::new(crate::monitors::thin_lock_word(id)),
+            bias: Bias::default(),
             exception: Cell::new(0),
             java_thread: Cell::new(0),
             current_thread: Cell::new(0),

@@ -32,6 +32,11 @@ pub(crate) fn records() -> impl Iterator<Item = &'static Thread> {
     RECORDS.iter().map(|(_, thread)| thread)
 }
 
+/// The record whose own [id](Thread::id) this is, which is no fiber's.
+pub(crate) fn record_with_id(id: u32) -> &'static Thread {
+    RECORDS.get(id - 1)
+}
+
 /// Adds a thread that does not run yet. The caller is not attached, or is blocking.
 fn enlist() -> &'static Thread {
     let thread = RECORDS.acquire(|index| Thread::new(index + 1)).1;
