@@ -19,8 +19,11 @@ use crate::{crossing, deoptimize, layout, unwind};
 /// The address of a gate's stub.
 pub fn address(gate: ir::Gate) -> usize {
     match gate {
-        ir::Gate::Jni { floats: 0 } => gate::stub::<Jni<0>> as *const () as usize,
-        ir::Gate::Jni { floats: 1 | 2 } => gate::stub::<Jni<2>> as *const () as usize,
+        ir::Gate::Jni { is_synchronized: true, .. } => {
+            gate::stub::<Jni<FLOAT_REGISTERS, true>> as *const () as usize
+        }
+        ir::Gate::Jni { floats: 0, .. } => gate::stub::<Jni<0>> as *const () as usize,
+        ir::Gate::Jni { floats: 1 | 2, .. } => gate::stub::<Jni<2>> as *const () as usize,
         ir::Gate::Jni { .. } => gate::stub::<Jni<FLOAT_REGISTERS>> as *const () as usize,
         ir::Gate::Foreign => gate::stub::<Foreign> as *const () as usize,
         ir::Gate::EnterContinuation => gate::stub::<Switch<true>> as *const () as usize,
@@ -39,9 +42,9 @@ impl Handler for Unwind {
 }
 
 /// Most methods take few floats or none, and their gate need keep only that many of those registers.
-struct Jni<const FLOATS: usize>;
+struct Jni<const FLOATS: usize, const LOCKS: bool = false>;
 
-impl<const FLOATS: usize> Gate for Jni<FLOATS> {
+impl<const FLOATS: usize, const LOCKS: bool> Gate for Jni<FLOATS, LOCKS> {
     const FAILURE_OFFSET: usize = Thread::EXCEPTION_OFFSET;
     type OnFailure = Unwind;
 
@@ -57,7 +60,7 @@ impl<const FLOATS: usize> Gate for Jni<FLOATS> {
                 link,
                 None,
                 #[inline(always)]
-                |cx| jni::call_arranged(cx, &mut registers, stack),
+                |cx| jni::call_arranged(cx, &mut registers, stack, LOCKS),
             );
         }
         Returned::from(registers)

@@ -86,7 +86,6 @@ pub fn can_be_arranged(method: Method) -> bool {
     let is_described =
         |parameters: &Parameters| INTEGER_REGISTERS + parameters.stack_words <= u64::BITS as usize;
     method.flags.is_native()
-        && !method.flags.is_synchronized()
         && binding::binding_of(method).is_some_and(|bound| is_described(&bound.parameters))
 }
 
@@ -97,7 +96,12 @@ pub fn can_be_arranged(method: Method) -> bool {
 /// The method [can be arranged](can_be_arranged). Its address stands in for the environment, and an object's
 /// address, which is current, for each reference. `stack` is the rest of the arguments, and may be changed.
 #[inline(always)]
-pub unsafe fn call_arranged(cx: &mut Cx, registers: &mut Registers, stack: *mut u64) -> Result<()> {
+pub unsafe fn call_arranged(
+    cx: &mut Cx,
+    registers: &mut Registers,
+    stack: *mut u64,
+    is_synchronized: bool,
+) -> Result<()> {
     if cx.has_pending_error() {
         return cx.throw_pending_error();
     }
@@ -117,15 +121,22 @@ pub unsafe fn call_arranged(cx: &mut Cx, registers: &mut Registers, stack: *mut 
                     cx,
                     #[inline(always)]
                     |cx| {
+                        // C code may delete its reference to the target.
+                        let target = || cx.raw((registers.integers[1] >> heap::REFERENCE_SHIFT) as u32);
+                        let lock = cx.root_nullable(is_synchronized.then(target).flatten());
                         registers.integers[0] = Env::of(cx).to_word();
                         make_references(cx, references, &mut registers.integers, stack);
                         let function =
                             if function != 0 { function } else { binding::bind_by_name(cx, method)? };
+                        lock.inspect(|&lock| monitors::enter(cx, lock));
                         env::outside_vm(
                             cx,
                             #[inline(always)]
                             || registers.call(function, stack),
                         );
+                        if let Some(lock) = lock {
+                            monitors::exit(cx, lock)?;
+                        }
                         env::check_exception(cx)?;
                         let (result, ty) = (&mut registers.integers[0], method.return_type);
                         match ty {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Atomic, Binary, Fence, Gate, Kernel, Kind, Order, Unary};
+use crate::ir::{Atomic, Binary, Elementary, Fence, Gate, Kernel, Kind, Order, Unary};
 use crate::world::Invocation;
 
 /// A faster form of a method. Most are named for the method.
@@ -16,6 +16,7 @@ pub enum Intrinsic {
     Binary(Binary),
     RotateRight,
     FusedMultiplyAdd,
+    Math(Elementary),
     /// The same bits as another type.
     Reinterpret,
     CheckIndex,
@@ -82,7 +83,8 @@ pub enum Intrinsic {
     /// Narrows a `char[]`, or a `byte[]` that holds UTF-16, to Latin-1.
     Compress(Kind),
     EncodeAscii,
-    EncodeLatin1,
+    /// Narrows a `char[]`, or a `byte[]` that holds UTF-16, as far as it can be.
+    EncodeLatin1(Kind),
     Kernel(Kernel),
 }
 
@@ -103,6 +105,7 @@ impl Intrinsic {
         use Intrinsic as I;
         let (name, descriptor) = (str::from_utf8(name).ok()?, str::from_utf8(descriptor).ok()?);
         Some(match (str::from_utf8(class).ok()?, name) {
+            ("java/lang/Math", _) if let Some(function) = elementary(name) => I::Math(function),
             ("java/lang/Math" | "java/lang/StrictMath", _) => return math(name),
             (
                 "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Character",
@@ -184,6 +187,19 @@ fn math(name: &str) -> Option<Intrinsic> {
     })
 }
 
+fn elementary(name: &str) -> Option<Elementary> {
+    Some(match name {
+        "sin" => Elementary::Sin,
+        "cos" => Elementary::Cos,
+        "tan" => Elementary::Tan,
+        "exp" => Elementary::Exp,
+        "log" => Elementary::Log,
+        "log10" => Elementary::Log10,
+        "pow" => Elementary::Pow,
+        _ => return None,
+    })
+}
+
 fn bits(name: &str) -> Option<Intrinsic> {
     Some(match name {
         "numberOfLeadingZeros" => Intrinsic::Unary(Unary::LeadingZeros),
@@ -218,30 +234,11 @@ fn array_helper(class: &str, name: &str, descriptor: &str) -> Option<Intrinsic> 
         ("java/lang/StringCoding", "countPositives", "([BII)I") => Intrinsic::CountPositives,
         ("java/lang/StringCoding", "hasNegatives", "([BII)Z") => Intrinsic::HasNegatives,
         ("java/lang/StringCoding", "implEncodeAsciiArray", "([CI[BII)I") => Intrinsic::EncodeAscii,
-        ("java/lang/StringCoding", "implEncodeISOArray", "([BI[BII)I") => Intrinsic::EncodeLatin1,
-        _ => Intrinsic::Kernel(kernel(class, name, descriptor)?),
-    })
-}
-
-fn kernel(class: &str, name: &str, descriptor: &str) -> Option<Kernel> {
-    Some(match (class, name, descriptor) {
-        ("sun/security/provider/MD5", "implCompress0", "([BI)V") => Kernel::Md5,
-        ("sun/security/provider/SHA", "implCompress0", "([BI)V") => Kernel::Sha1,
-        ("sun/security/provider/SHA2", "implCompress0", "([BI)V") => Kernel::Sha256,
-        ("sun/security/provider/SHA5", "implCompress0", "([BI)V") => Kernel::Sha512,
-        ("java/util/zip/CRC32", "updateBytes0", "(I[BII)I") => Kernel::Crc32,
-        ("java/util/zip/CRC32C", "updateBytes", "(I[BII)I") => Kernel::Crc32c,
-        ("java/math/BigInteger", "implMultiplyToLen", "([II[II[I)[I") => Kernel::Multiply,
-        ("java/math/BigInteger", "implSquareToLen", "([II[II)[I") => Kernel::Square,
-        ("java/math/BigInteger", "implMontgomeryMultiply", "([I[I[IIJ[I)[I") => Kernel::MontgomeryMultiply,
-        ("java/math/BigInteger", "implMontgomerySquare", "([I[IIJ[I)[I") => Kernel::MontgomerySquare,
-        ("java/util/DualPivotQuicksort", "sort", "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V") => {
-            Kernel::SortInts
+        ("java/lang/StringCoding", "implEncodeISOArray", "([BI[BII)I") => Intrinsic::EncodeLatin1(Kind::Byte),
+        ("sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I") => {
+            Intrinsic::EncodeLatin1(Kind::Char)
         }
-        ("java/util/DualPivotQuicksort", "sort", "(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V") => {
-            Kernel::SortLongs
-        }
-        _ => return None,
+        _ => Intrinsic::Kernel(Kernel::find(class, name, descriptor)?),
     })
 }
 

@@ -3,6 +3,7 @@
 use crate::builtin::Builtin;
 
 pub(crate) mod class_loader;
+mod math;
 mod module;
 mod object;
 mod reference;
@@ -17,6 +18,7 @@ mod virtual_thread;
 
 pub(crate) static CLASSES: &[&[Builtin]] = &[
     class_loader::NATIVES,
+    math::NATIVES,
     module::NATIVES,
     object::NATIVES,
     reference::NATIVES,

@@ -25,6 +25,7 @@
 
 mod cfg;
 mod graph;
+mod kernel;
 mod op;
 mod print;
 mod routine;
@@ -34,11 +35,12 @@ mod verify;
 
 pub(crate) use cfg::Dominators;
 pub use graph::{Block, BlockData, Graph, Inst, Terminator, Value};
+pub use kernel::{Kernel, Writes};
 pub use op::{
     Access, Atomic, Binary, Callee, Cond, Constant, Convert, Fence, Gate, Kind, Op, Order, Place,
     SubtypeTest, Type, Unary,
 };
-pub use routine::{Kernel, Leaf, LeafEffect, Routine};
+pub use routine::{Elementary, Leaf, LeafEffect, Routine};
 pub use state::{FrameState, Reason, Resume, Site, StateId, VirtualField, VirtualObject, VirtualShape};
 pub use vector::{
     Elements, LaneTest, Vector, VectorLoop, VectorOp, VectorPlanner, VectorShape, VectorStep, identity,

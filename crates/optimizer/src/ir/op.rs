@@ -377,6 +377,8 @@ pub enum Gate {
     Jni {
         /// How many arguments are a `Float` or `Double`.
         floats: u8,
+        /// Whether the gate locks the receiver or mirror.
+        is_synchronized: bool,
     },
     /// A foreign function, with the arguments that its [`crate::world::ForeignCall`] lists.
     Foreign,

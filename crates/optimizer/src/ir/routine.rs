@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use super::{Kernel, Kind, Writes};
 
 /// A call into the runtime, which may collect, run Java code and throw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -46,6 +46,8 @@ pub enum Leaf {
     FloatRemainder,
     /// `[Double, Double] -> Double`: `drem`.
     DoubleRemainder,
+    /// `[Double..] -> Double`.
+    Math(Elementary),
     /// `[] -> Long`: `System.nanoTime`.
     NanoTime,
     /// `[] -> Long`: `System.currentTimeMillis`.
@@ -98,26 +100,21 @@ pub enum Leaf {
     HashElements(Kind),
     /// `[arguments..] -> Long`: stands in for a method of the library, and takes that method's
     /// arguments unchecked. It gives the method's `int` result, if any, zero-extended; or it does
-    /// nothing and gives -1. A method that returns an array returns the last among its arguments.
+    /// nothing and gives -1. For a method that returns an array it gives a `Ref`, which is null instead.
     Kernel(Kernel),
 }
 
-/// A numeric routine of the library that Rust does faster.
+/// A function of `Math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "`Intrinsic::find` says which method each one is")]
-pub enum Kernel {
-    Md5,
-    Sha1,
-    Sha256,
-    Sha512,
-    Crc32,
-    Crc32c,
-    Multiply,
-    Square,
-    MontgomeryMultiply,
-    MontgomerySquare,
-    SortInts,
-    SortLongs,
+#[allow(missing_docs, reason = "each is named for its method")]
+pub enum Elementary {
+    Sin,
+    Cos,
+    Tan,
+    Exp,
+    Log,
+    Log10,
+    Pow,
 }
 
 /// What a leaf function does to the heap.
@@ -136,8 +133,9 @@ impl Leaf {
     pub fn effect(self) -> LeafEffect {
         use Leaf::*;
         match self {
-            FloatRemainder | DoubleRemainder | IsInstance | IsAssignableFrom | IsArray | IsInterface
-            | IsPrimitive => LeafEffect::None,
+            Kernel(kernel) if kernel.writes() == Writes::Nothing => LeafEffect::Reads,
+            FloatRemainder | DoubleRemainder | Math(_) | IsInstance | IsAssignableFrom | IsArray
+            | IsInterface | IsPrimitive => LeafEffect::None,
             ReferenceArrayClass | Mismatch | BytesEqual | IndexOfByte | CountPositives | HashElements(_) => {
                 LeafEffect::Reads
             }

@@ -179,7 +179,8 @@ impl Parser<'_, '_> {
             arranged.extend(args);
             let floats =
                 info.parameters.iter().filter(|parameter| parameter.kind.ty().is_float()).count() as u8;
-            return self.emit_call(Callee::Native(Gate::Jni { floats }), &info, &arranged);
+            let gate = Gate::Jni { floats, is_synchronized: info.is_synchronized };
+            return self.emit_call(Callee::Native(gate), &info, &arranged);
         }
         self.emit_call(Callee::Direct(method), &info, args)
     }

@@ -123,6 +123,7 @@ impl Parser<'_, '_> {
                 }
                 self.enter_method(&args);
                 self.tick();
+                self.try_own_kernel(&args);
             }
         }
         let (returns, exception) = self.parse_body()?;

@@ -11,7 +11,7 @@ use super::vtable::{self, Entry};
 use super::{Fingerprint, Loader, Place};
 use crate::metaspace::{
     ArenaId, AtomicMeta, ClassKind, ClassLink, ClassState, ClassTraits, DISPLAY_DEPTH, InterfaceTable, Meta,
-    MetaSlice, MethodLink, Supertypes, Symbol, hash_of,
+    MetaSlice, MethodKind, MethodLink, Supertypes, Symbol, hash_of,
 };
 use crate::modules::ModuleId;
 use crate::objects::mirrors;
@@ -110,15 +110,15 @@ pub(super) fn write(
 pub(super) fn instance_class(cx: &mut Cx, blueprint: &Blueprint<'_>, body: Body<'static>) -> Result<Class> {
     let Blueprint { arena, superclass, .. } = *blueprint;
     let is_interface = body.flags().is_interface();
+    let is_math = blueprint.name == "java/lang/Math";
     let mut methods: Vec<MethodLink> = (0..)
         .zip(body.methods())
         .map(|(index, method)| {
             let (name, descriptor) = (arena.name(method.name()), arena.name(method.descriptor()));
             let is_annotated = !method.vm_annotations().is_empty();
-            MethodLink {
-                is_annotated,
-                ..MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor)
-            }
+            let link = MethodLink::new(Meta::PENDING, index, method.flags(), name, descriptor);
+            let kind = is_math.then(|| MethodKind::of_math(&name)).flatten().unwrap_or(link.kind);
+            MethodLink { is_annotated, kind, ..link }
         })
         .collect();
     let vtable = vtable::plan(cx, blueprint, body.flags(), body.version().major, &mut methods)?;

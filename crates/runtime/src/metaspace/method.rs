@@ -93,6 +93,15 @@ pub struct MethodLink {
 
 const _: () = assert!(size_of::<MethodLink>() == 40);
 
+impl MethodKind {
+    /// Some methods of `Math` are run as if they were native, though they have bytecode. Compiled code rounds the
+    /// elementary functions better than that does, and the interpreter must agree; the others are one instruction.
+    pub fn of_math(name: &[u8]) -> Option<Self> {
+        matches!(name, b"sin" | b"cos" | b"tan" | b"exp" | b"log" | b"log10" | b"pow" | b"sqrt" | b"fma")
+            .then_some(Self::Native)
+    }
+}
+
 impl MethodLink {
     pub(crate) const DIRECT: u16 = u16::MAX;
     pub(crate) const INTERFACE: u16 = u16::MAX - 1;

@@ -24,6 +24,11 @@ NATIVE(jint, failIf, jboolean fails) {
     return 1;
 }
 
+NATIVE(jboolean, locked, jboolean fails) {
+    if (fails) return Java_HotNatives_failIf(env, target, fails);
+    return (*env)->CallStaticBooleanMethod(env, target, (*env)->GetStaticMethodID(env, target, "holdsLock", "()Z"));
+}
+
 NATIVE(jint, version) { return 1; }
 
 static jint second_version(JNIEnv *env, jclass type) { return 2; }

@@ -19,6 +19,21 @@ public class HotNatives {
 
     static native int failIf(boolean fails);
 
+    /** Says whether the lock is held, or throws. */
+    static synchronized native boolean locked(boolean fails);
+
+    static boolean holdsLock() {
+        return Thread.holdsLock(HotNatives.class);
+    }
+
+    static int lockedAndReleased(int i) {
+        try {
+            return locked(i % 1000 == 999) && !holdsLock() ? 1 : -1;
+        } catch (IllegalStateException e) {
+            return holdsLock() ? -1 : 1000;
+        }
+    }
+
     static native int version();
 
     static native void rebind();
@@ -81,6 +96,7 @@ public class HotNatives {
         show("references", warm(i -> chosen(i % 6, i)));
         show("invalidated during the call", chosen(-1, 7));
         show("exceptions", warm(HotNatives::caught));
+        show("synchronized", warm(HotNatives::lockedAndReleased));
         show("bound by name", versions(), versions());
         rebind();
         show("registered", versions());

@@ -3,9 +3,7 @@
 use classfile::BasicType;
 
 use crate::emit::Stamp;
-use crate::ir::{
-    Access, Binary, Cond, Convert, Kernel, Kind, Leaf, MethodId, Op, Order, Place, Reason, Type, Value,
-};
+use crate::ir::{Access, Binary, Cond, Convert, Kind, Leaf, MethodId, Op, Order, Place, Reason, Type, Value};
 use crate::parse::paths::Exits;
 use crate::parse::{Flow, Parser, contain};
 
@@ -127,19 +125,5 @@ impl Parser<'_, '_> {
         let is_complete = self.e.compare(Cond::Eq, done, args[4]);
         let slow = self.fast_path_if(is_complete);
         self.with_slow_path(args[4], slow, method, args)
-    }
-
-    pub(super) fn kernel(&mut self, kernel: Kernel, method: MethodId, args: &[Value]) -> Flow<Exits> {
-        let (outcome, declined) = (self.leaf(Leaf::Kernel(kernel), Type::Long, args), self.e.long(-1));
-        let is_done = self.e.compare(Cond::Ne, outcome, declined);
-        let slow = self.fast_path_if(is_done);
-        let result = match self.e.world.method(method).result_type() {
-            Type::Void => Value::NONE,
-            Type::Ref => {
-                *args.iter().rfind(|&&arg| self.e.graph[arg].ty == Type::Ref).expect("it takes an array")
-            }
-            _ => self.e.convert(Convert::Numeric, Type::Int, outcome),
-        };
-        self.with_slow_path(result, slow, method, args)
     }
 }

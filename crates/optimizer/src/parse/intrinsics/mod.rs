@@ -5,6 +5,7 @@
 
 mod bulk;
 mod handles;
+mod kernels;
 mod memory;
 mod reflection;
 mod threads;
@@ -15,8 +16,8 @@ use super::{Flow, Parser};
 use crate::emit::{Stamp, Test};
 use crate::intrinsic::Intrinsic;
 use crate::ir::{
-    Access, Binary, Callee, Cond, Constant, Convert, Kind, Leaf, LeafEffect, MethodId, Op, Place, Reason,
-    Type, Unary, Value,
+    Access, Binary, Callee, Cond, Constant, Convert, Elementary, Kind, Leaf, LeafEffect, MethodId, Op, Place,
+    Reason, Type, Unary, Value,
 };
 
 impl Parser<'_, '_> {
@@ -41,6 +42,12 @@ impl Parser<'_, '_> {
                 self.e.binary(Binary::RotateLeft, args[0], count)
             }
             I::FusedMultiplyAdd => self.e.emit(Op::FusedMultiplyAdd, result, args),
+            I::Math(Elementary::Pow)
+                if self.e.graph.as_constant(args[1]) == Some(Constant::Double(2_f64.to_bits())) =>
+            {
+                self.e.binary(Binary::Mul, args[0], args[0])
+            }
+            I::Math(function) => self.leaf(Leaf::Math(function), result, args),
             I::Reinterpret => self.e.convert(Convert::Bits, result, args[0]),
             I::CheckIndex => self.check_index(args[0], args[1])?,
 
@@ -117,7 +124,7 @@ impl Parser<'_, '_> {
             I::Inflate(wide) => self.inflate(wide, args)?,
             I::Compress(wide) => return self.compress(method, wide, args).map(Some),
             I::EncodeAscii => self.narrow_chars(Kind::Char, 0x7F, args)?,
-            I::EncodeLatin1 => self.narrow_chars(Kind::Byte, 0xFF, args)?,
+            I::EncodeLatin1(wide) => self.narrow_chars(wide, 0xFF, args)?,
             I::Kernel(kernel) => return self.kernel(kernel, method, args).map(Some),
         };
         self.gives(if result == Type::Void { Value::NONE } else { value })
