@@ -88,7 +88,7 @@ class Loops(Expressions):
         """A loop that looks too long to go without a safepoint."""
         type, limit = self.word("int int long"), self.word("1000000 Integer.MAX_VALUE")
         test = f"{i} {self.word('< <=')} (rare ? {limit} : count)"
-        early = f"if ({i} + offset > {self.size}) break;"
+        early = f"if ({i} + (offset & 7) > {self.size}) break;"
         text = f"for ({type} {i} = 0; {test}; {i}++) {{ {early} BODY }}"
         return Head(Counter(i, type), self.size, text)
 
