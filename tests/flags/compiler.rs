@@ -114,6 +114,14 @@ fn use_cranelift() {
 }
 
 #[test]
+fn max_compiler_memory() {
+    let refusals =
+        |options| log(&format!("-Xcomp {options}")).matches("not compiled: the method is too large").count();
+    assert!(refusals("-XX:MaxCompilerMemory=64k") > 0);
+    assert_eq!(refusals(""), 0);
+}
+
+#[test]
 fn print_ir() {
     assert!(ir("").contains("Return"));
 }

@@ -70,8 +70,10 @@ pub struct Layout {
 }
 
 /// How to compile.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// The most bytes to take, counting the graph.
+    pub memory_limit: usize,
     /// Run Cranelift's verifier.
     pub verify: bool,
     /// Make guards fail, harmlessly, whenever [`crate::Symbol::StressCounter`] runs out.

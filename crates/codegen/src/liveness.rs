@@ -6,6 +6,7 @@
 
 use optimizer::ir::{Block, Graph, StateId, Terminator, Value};
 
+use crate::Error;
 use crate::tables::Span;
 
 /// A point in the code.
@@ -26,11 +27,8 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(graph: &Graph) -> Liveness {
-        Liveness::with_folded(graph, vec![false; graph.insts.len()])
-    }
-
-    pub fn with_folded(graph: &Graph, folded: Vec<bool>) -> Liveness {
+    /// Gives up if the lists of live values would have more than `room` entries together.
+    pub fn new(graph: &Graph, folded: Vec<bool>, room: usize) -> Result<Liveness, Error> {
         let mut liveness = Liveness {
             folded,
             live_in: vec![Vec::new(); graph.blocks.len()],
@@ -39,12 +37,13 @@ impl Liveness {
             states: vec![None; graph.states.len()],
             state_values: Vec::new(),
         };
-        liveness.number(graph);
-        liveness.propagate(graph);
-        liveness
+        let room = liveness.number(graph, room).ok_or(Error::TooLarge)?;
+        liveness.propagate(graph, room).ok_or(Error::TooLarge)?;
+        Ok(liveness)
     }
 
-    fn number(&mut self, graph: &Graph) {
+    /// Tells how much room is left.
+    fn number(&mut self, graph: &Graph, room: usize) -> Option<usize> {
         let mut listed_for = vec![None; graph.insts.len()];
         let mut position = 0;
         for &block in &graph.order {
@@ -67,11 +66,13 @@ impl Liveness {
                     });
                     Span::append(&mut self.state_values, values)
                 });
+                room.checked_sub(self.state_values.len())?;
             }
         }
+        Some(room - self.state_values.len())
     }
 
-    fn propagate(&mut self, graph: &Graph) {
+    fn propagate(&mut self, graph: &Graph, mut room: usize) -> Option<()> {
         // Uses from outside the defining block, grouped by value so that one mark for each block will do.
         let mut distant = Vec::new();
         let mut ends = vec![0; graph.insts.len()];
@@ -96,6 +97,7 @@ impl Liveness {
                 if live.last() == Some(&value) {
                     continue;
                 }
+                room = room.checked_sub(1)?;
                 live.push(value);
                 assert!(block != Graph::ENTRY, "{value:?} is used where it is not defined");
                 for &pred in &graph[block].preds {
@@ -110,6 +112,7 @@ impl Liveness {
         for (lifetime, end) in self.lifetimes.iter_mut().zip(ends) {
             lifetime.1 = lifetime.1.max(end);
         }
+        Some(())
     }
 
     /// Reports in order each use that a block makes, including what it passes to phis.

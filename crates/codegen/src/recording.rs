@@ -110,6 +110,15 @@ impl Recorder {
         Ok((self.tables, self.objects.keys))
     }
 
+    /// About how many bytes the tables take, with the room that they have to grow.
+    pub fn footprint(&self) -> usize {
+        let Tables { sites, roots, saved, locations, .. } = &self.tables;
+        2 * (size_of_val(&sites[..])
+            + size_of_val(&roots[..])
+            + size_of_val(&saved[..])
+            + size_of_val(&locations[..]))
+    }
+
     /// The index of an object's cell.
     pub fn object_index(&mut self, object: ObjectId) -> u16 {
         self.objects.number(object)

@@ -85,6 +85,7 @@ pub fn sweep_if_due(cx: &mut Cx) {
 pub fn new_backend() -> Backend {
     let flags = vm().flags;
     let options = Options {
+        memory_limit: flags.max_compiler_memory,
         verify: flags.verify_ir,
         stress_guards: flags.stress_deopt,
         null_checks_fault: flags.implicit_null_checks,

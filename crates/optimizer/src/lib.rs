@@ -58,8 +58,22 @@ pub struct Request {
     pub escape_analysis: bool,
     /// The back end's planner, if loops are to be vectorised.
     pub vectors: Option<ir::VectorPlanner>,
+    /// The most bytes to take.
+    pub memory_limit: usize,
     /// Whether to check the graph after each stage, and panic if it is malformed.
     pub verify: bool,
+}
+
+impl Request {
+    /// Whether a graph may still be made larger than the method needs, by inlining it or copying parts of it.
+    fn has_room(&self, graph: &Graph) -> bool {
+        graph.footprint() < self.memory_limit / 4
+    }
+
+    /// The largest footprint. The rest of the limit is for the back end.
+    fn max_footprint(&self) -> usize {
+        self.memory_limit / 2
+    }
 }
 
 /// The result of a compilation.

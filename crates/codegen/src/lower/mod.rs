@@ -49,6 +49,10 @@ const UNREACHABLE: TrapCode = TrapCode::unwrap_user(2);
 /// No access faults, but one through `Unsafe` need not be aligned.
 const ACCESS: clif::MemFlagsData = clif::MemFlagsData::new().with_notrap();
 
+/// About how much memory Cranelift takes for an instruction of the graph, and for each place that a value is live at.
+const BYTES_PER_INSTRUCTION: usize = 1500;
+const BYTES_PER_LIVE_VALUE: usize = 64;
+
 type Registers = SmallVec<[clif::Value; 8]>;
 
 /// What an external name stands for.
@@ -112,7 +116,10 @@ pub fn lower(
     function.signature = signature(&(cpu.java_convention(), types, result_type(graph.result)));
     let area = function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 3));
 
-    let liveness = Liveness::new(graph);
+    let insts: usize = graph.order.iter().map(|&block| graph[block].insts.len() + 1).sum();
+    let room = options.memory_limit.checked_sub(graph.footprint() + BYTES_PER_INSTRUCTION * insts);
+    let room = room.ok_or(Error::TooLarge)? / BYTES_PER_LIVE_VALUE;
+    let liveness = Liveness::new(graph, vec![false; graph.insts.len()], room)?;
     let mut lowering = Lowering {
         graph,
         liveness: &liveness,

@@ -474,6 +474,10 @@ impl Asm {
     pub fn alu(&mut self, op: Alu, size: Size, left: impl Into<Operand>, right: impl Into<Input>) {
         let (left, right, code) = (left.into(), right.into(), op as u8);
         match (left, right) {
+            (Operand::Mem(_), Input::Number(number)) if size == Size::Byte => {
+                self.op(Size::Int, &[0x80], code, left);
+                self.immediate(size, number);
+            }
             (Operand::Reg(left), Input::Operand(right)) => self.sized(size, code << 3 | 3, left.0, right),
             (_, Input::Operand(Operand::Reg(right))) => self.sized(size, code << 3 | 1, right.0, left),
             (_, Input::Operand(right)) => unreachable!("{left:?} and {right:?} are both in memory"),

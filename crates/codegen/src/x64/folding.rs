@@ -107,6 +107,9 @@ fn takes_memory(graph: &Graph, user: Option<Value>, kind: Kind) -> bool {
     let is_whole = matches!(kind, Kind::Int | Kind::Long | Kind::Float | Kind::Double);
     match user.map(|user| graph[user].op) {
         Some(Op::Compare(_)) => is_whole || is_tested_for_zero(graph, user),
+        Some(Op::Binary(And)) if kind.log_size() < Kind::Int.log_size() => {
+            user.and_then(|user| graph.as_int(graph[user].args[1])) == Some((1 << (8 << kind.log_size())) - 1)
+        }
         Some(Op::Binary(Add | Sub | Mul | And | Or | Xor)) => is_whole,
         Some(Op::Binary(Div)) => kind.ty().is_float(),
         _ => false,

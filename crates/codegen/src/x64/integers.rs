@@ -89,8 +89,10 @@ impl Generator<'_> {
     fn without_copy(&mut self, value: Value, alu: Alu, a: Value, right: Input) -> Option<Reg> {
         let (size, hint) = (self.size(value), self.registers.hints[value.index()]);
         if let (Alu::And, Input::Number(mask @ (0xFF | 0xFFFF))) = (alu, right) {
-            let (a, result) = (self.operand(a), self.result(value));
-            self.asm.extend(if mask == 0xFF { Size::Byte } else { Size::Short }, false, result, a);
+            let kept = if mask == 0xFF { Size::Byte } else { Size::Short };
+            let loaded = self.liveness.is_folded(a).then(|| self.folded_memory(a, kept)).flatten();
+            let (a, result) = (loaded.map_or_else(|| self.operand(a), Operand::Mem), self.result(value));
+            self.asm.extend(kept, false, result, a);
             return Some(result);
         }
         let left = self.registers.place(a).register.filter(|_| alu == Alu::Add && self.is_placed(a))?;

@@ -18,7 +18,8 @@ use super::registers::{Place, bank};
 const KEPT_FOR_TEMPORARIES: usize = 2;
 /// A loop with no call stores nothing in advance if it has no more values than this.
 const MAX_VALUES_IN_ROOMY_LOOP: usize = 7;
-/// A stored value stays in its register past a merge if paths of at least this share have it in one.
+/// A stored value stays in its register past a merge if paths of at least this share have it in one. So too for
+/// staying raw.
 const MIN_SHARE_TO_KEEP: f32 = 0.7;
 
 /// A path that has not been continued yet.
@@ -147,6 +148,10 @@ impl Generator<'_> {
     fn places_for_merge(&self, commonest: &Path, paths: &[Path]) -> Vec<Place> {
         let (live, phis) = (self.liveness.live_in(self.block), &self.graph[self.block].phis);
         let total: f32 = paths.iter().map(|path| path.frequency).sum();
+        let is_mostly_raw = |n: usize| {
+            let raw = paths.iter().filter(|path| path.places[n].is_raw);
+            raw.map(|path| path.frequency).sum::<f32>() >= MIN_SHARE_TO_KEEP * total
+        };
         let (mut places, mut taken) = (commonest.places.clone(), 0);
         for (n, (place, &value)) in places.iter_mut().zip(live).enumerate() {
             let with_register = paths.iter().filter(|path| path.places[n].register.is_some());
@@ -156,6 +161,7 @@ impl Generator<'_> {
             if place.is_stored && (share < MIN_SHARE_TO_KEEP * total || !is_wanted()) {
                 *place = Place::HOME;
             }
+            place.is_raw &= is_mostly_raw(n);
             taken |= place.register.map_or(0, Reg::bit);
         }
         let inputs = &commonest.places[live.len()..];

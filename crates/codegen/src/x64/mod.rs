@@ -40,6 +40,9 @@ use crate::liveness::{Liveness, Position};
 use crate::recording::{Recorder, Slots};
 use crate::{Cpu, Error, Layout, MachineCode, Options, Symbol};
 
+/// About how much memory it takes to follow a value through a block.
+const BYTES_PER_LIVE_VALUE: usize = 16;
+
 /// Whether this machine can run the code.
 pub fn suits_host() -> bool {
     #[cfg(target_arch = "x86_64")]
@@ -82,7 +85,9 @@ struct Generator<'a> {
 }
 
 pub fn compile(graph: &Graph, layout: &Layout, options: Options) -> Result<MachineCode, Error> {
-    let liveness = Liveness::with_folded(graph, folding::choose(graph));
+    // Half of what the graph leaves is for knowing where values are, and half for the tables.
+    let share = options.memory_limit.saturating_sub(graph.footprint()) / 2;
+    let liveness = Liveness::new(graph, folding::choose(graph), share / BYTES_PER_LIVE_VALUE)?;
     let mut generator = Generator {
         graph,
         liveness: &liveness,
@@ -104,7 +109,13 @@ pub fn compile(graph: &Graph, layout: &Layout, options: Options) -> Result<Machi
         outgoing_bytes: 0,
     };
     generator.suggest_registers();
-    graph.order.iter().for_each(|&block| generator.compile_block(block));
+    for &block in &graph.order {
+        generator.compile_block(block);
+        MachineCode::check_size(generator.slots.size(), generator.asm.bytes.len())?;
+        if generator.recorder.footprint() > share {
+            return Err(Error::TooLarge);
+        }
+    }
 
     let Generator { asm, fragments, slots, recorder, preamble, needs_frame, outgoing_bytes, .. } = generator;
     let (mut tables, objects) = recorder.finish()?;

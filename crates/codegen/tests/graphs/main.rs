@@ -1,5 +1,6 @@
 //! Compiles small graphs for both CPUs, and runs them on this one against a mock runtime.
 
+mod arithmetic;
 mod builder;
 mod mock;
 

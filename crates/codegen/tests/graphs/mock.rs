@@ -84,6 +84,7 @@ fn layout() -> Layout {
 /// Compiles for both CPUs, and gives the code for this one after a trip through its stored form.
 fn compile(graph: &Graph) -> MachineCode {
     let options = Options {
+        memory_limit: 1 << 26,
         verify: true,
         stress_guards: false,
         null_checks_fault: false,
@@ -198,7 +199,7 @@ impl Handler for Runtime {
             let site = tables.site((call.record.pc - thread.start) as u32).expect("the caller is a site");
             assert!(call.record.pc - thread.start < tables.deoptimization_pad.start as usize);
             thread.log.push(site.kind);
-            let shift = |holding| if holding == Holding::Compressed { 3 } else { 0 };
+            let shift = |holding: Holding| if holding == Holding::Compressed { 3 } else { 0 };
             for saved in tables.saved_registers(site) {
                 *tables.home(fp, saved.slot) = *call.register(saved.register) << shift(saved.holding);
             }

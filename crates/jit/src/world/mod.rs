@@ -136,8 +136,16 @@ impl RuntimeWorld<'_> {
         let (escape_analysis, verify) = (vm().flags.do_escape_analysis, vm().flags.verify_ir);
         let vectors =
             codegen::vector_planner(vm().flags.max_vector_size).filter(|_| vm().flags.use_super_word);
-        let request =
-            Request { method: ids.method(cx, method), osr, budget, escape_analysis, vectors, verify };
+        let memory_limit = vm().flags.max_compiler_memory;
+        let request = Request {
+            method: ids.method(cx, method),
+            osr,
+            budget,
+            escape_analysis,
+            vectors,
+            memory_limit,
+            verify,
+        };
         // SAFETY: the world uses the context only in `in_vm`.
         unsafe { cx.leave_vm() };
         let mut world = RuntimeWorld { cx, ids, profiles: Profiles::default() };

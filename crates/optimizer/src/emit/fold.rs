@@ -196,7 +196,9 @@ impl Emitter<'_> {
         a != b
             && ((is_new(a) && is_original(b))
                 || (is_new(b) && is_original(a))
-                || (is_constant(a) && is_constant(b)))
+                || (is_constant(a) && is_constant(b))
+                || self.memory.is_private(a)
+                || self.memory.is_private(b))
     }
 
     /// The mirror of a class.

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::fresh::FreshObjects;
 use super::{Emitter, Stamp};
-use crate::ir::{Access, Fence, Kind, LeafEffect, Op, Order, Place, Value};
+use crate::ir::{Access, Constant, Fence, Kind, LeafEffect, Op, Order, Place, Value};
 
 /// How many locations are remembered. The list is copied at each branch.
 const CAPACITY: usize = 32;
@@ -15,19 +16,34 @@ struct Location {
     value: Value,
 }
 
-/// The values last read from or written to some locations, oldest first.
 #[derive(Clone, Default)]
-pub(crate) struct Memory(Vec<Location>);
+pub(crate) struct Memory {
+    /// The values last read from or written to some locations, oldest first.
+    known: Vec<Location>,
+    fresh: FreshObjects,
+}
 
 impl Memory {
     /// Keeps what is also known on another path.
     pub fn intersect(&mut self, other: &Memory) {
-        self.0.retain(|location| other.0.contains(location));
+        self.known.retain(|location| other.known.contains(location));
+        self.fresh.intersect(&other.fresh);
     }
 
-    /// Forgets whatever these effects may change.
+    /// Forgets whatever a loop with these effects may change.
     pub fn apply(&mut self, effects: &Effects) {
-        self.0.retain(|location| !effects.may_change(location.access));
+        self.known.retain(|location| !effects.may_change(location.access));
+        self.fresh = FreshObjects::default();
+    }
+
+    /// Whether nothing but this value refers to its object, so that no other code can see or change that.
+    pub fn is_private(&self, object: Value) -> bool {
+        self.fresh.is_private(object)
+    }
+
+    /// Notes that a value has gone into a phi or a select.
+    pub fn expose(&mut self, value: Value) {
+        self.fresh.expose(value);
     }
 }
 
@@ -81,22 +97,63 @@ fn tracked_address(access: Access, args: &[Value]) -> Option<[Value; 2]> {
 }
 
 impl Emitter<'_> {
-    /// The value that a load would give, if that is known.
-    pub(super) fn recall(&self, op: Op, args: &[Value]) -> Option<Value> {
-        let Op::Load(access) = op else { return None };
-        let address = tracked_address(access, args)?;
-        if let &[object] = args
-            && self.graph[object].op == Op::Box(access)
-        {
-            return Some(self.graph[object].args[1]);
+    /// The value that a load would give, if that is known. A store that would change nothing gives [`Value::NONE`].
+    pub(super) fn recall(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        match op {
+            Op::Load(access) => self.content(access, args),
+            Op::Store { access: access @ Access { place: Place::Field(_), .. }, .. } => {
+                (self.content(access, &args[..1])? == args[1]).then_some(Value::NONE)
+            }
+            _ => None,
         }
-        let found =
-            self.memory.0.iter().rfind(|known| known.address == address && known.access.may_alias(access));
+    }
+
+    fn content(&mut self, access: Access, args: &[Value]) -> Option<Value> {
+        let address = tracked_address(access, args)?;
+        if let &[object] = args {
+            if self.graph[object].op == Op::Box(access) {
+                return Some(self.graph[object].args[1]);
+            }
+            // Only Java's own fields have a tag; the header is not one of them.
+            if let Access { place: Place::Field(offset), tag: 1.., .. } = access
+                && self.memory.fresh.is_zero(object, offset)
+            {
+                return Some(self.constant(Constant::zero(access.kind.ty())));
+            }
+        }
+        let found = self
+            .memory
+            .known
+            .iter()
+            .rfind(|known| known.address == address && known.access.may_alias(access));
         found.map(|known| known.value)
+    }
+
+    /// Updates what is known of new objects for an instruction that has just been placed.
+    fn follow_fresh_objects(&mut self, value: Value) {
+        let (inst, fresh) = (&self.graph[value], &mut self.memory.fresh);
+        match inst.op {
+            Op::New { .. } => {
+                // The collector writes to a `Reference`.
+                if let Some(Constant::Class(class)) = self.graph.as_constant(inst.args[0])
+                    && !self.world.class(class).is_reference
+                {
+                    fresh.add(value);
+                }
+            }
+            Op::Store { access: Access { place: Place::Field(offset), .. }, .. } => {
+                fresh.expose(inst.args[1]);
+                fresh.write(inst.args[0], offset);
+            }
+            Op::Load(Access { place: Place::Field(_), .. }) => {}
+            Op::Fence(_) | Op::KeepAlive | Op::MonitorEnter | Op::MonitorExit => {}
+            _ => inst.args.iter().for_each(|&arg| fresh.expose(arg)),
+        }
     }
 
     /// Updates what memory holds for an instruction that has just been placed.
     pub(super) fn remember(&mut self, inst: Value) {
+        self.follow_fresh_objects(inst);
         let op = self.graph[inst].op;
         let (access, value) = match op {
             Op::Store { access, .. } if access.place != Place::Raw => {
@@ -107,18 +164,22 @@ impl Emitter<'_> {
                 let mut effects = Effects::default();
                 effects.add(op);
                 if effects.anything || effects.arrays {
-                    self.memory.apply(&effects);
+                    let Memory { known, fresh } = &mut self.memory;
+                    fresh.keep_private();
+                    known.retain(|known| {
+                        !effects.may_change(known.access) || fresh.is_private(known.address[0])
+                    });
                 }
                 return;
             }
         };
         let address = tracked_address(access, &self.graph[inst].args);
         if value != inst {
-            let mut memory = std::mem::take(&mut self.memory);
-            memory.0.retain(|known| {
+            let mut known = std::mem::take(&mut self.memory.known);
+            known.retain(|known| {
                 !known.access.may_alias(access) || address.is_some_and(|to| self.are_apart(known.address, to))
             });
-            self.memory = memory;
+            self.memory.known = known;
             // The store may have truncated the value.
             if access.kind.log_size() < Kind::Int.log_size()
                 && !self.stamp(value).is_within(Stamp::of_kind(access.kind))
@@ -127,10 +188,10 @@ impl Emitter<'_> {
             }
         }
         if let Some(address) = address {
-            if self.memory.0.len() == CAPACITY {
-                self.memory.0.remove(0);
+            if self.memory.known.len() == CAPACITY {
+                self.memory.known.remove(0);
             }
-            self.memory.0.push(Location { access, address, value });
+            self.memory.known.push(Location { access, address, value });
         }
     }
 

@@ -7,7 +7,7 @@
 //! 1. folding constants and identities (`fold`),
 //! 2. using what dominating checks have established about ranges, nullness and classes (`knowledge`),
 //! 3. finding the same computation in a dominating block, and
-//! 4. forwarding earlier loads and stores (`memory`).
+//! 4. forwarding earlier loads and stores, and dropping stores that change nothing (`memory`, `fresh`).
 //!
 //! Knowledge and value numbers are tagged with the block that made them and count only while that
 //! block dominates the current one, so nothing is copied or undone at a branch.
@@ -15,6 +15,7 @@
 mod arithmetic;
 mod dominators;
 mod fold;
+mod fresh;
 mod knowledge;
 mod memory;
 mod stamp;
@@ -153,6 +154,9 @@ impl<'w> Emitter<'w> {
             && self.dominators.is_on_path(block)
         {
             return value;
+        }
+        if op == Op::Select {
+            args.iter().for_each(|&arg| self.memory.expose(arg));
         }
         let value = self.place(existing, op, ty, args, None);
         self.numbering.insert((op, ty, key), (value, self.block));

@@ -19,8 +19,6 @@ use self::liveness::LocalUse;
 use crate::Bailout;
 use crate::world::Code;
 
-/// More nodes than this come only from deeply nested subroutines.
-const MAX_NODES: usize = 50_000;
 /// How many outer loops get a copy of their own after on-stack replacement.
 const MAX_OSR_COPIES: u8 = 2;
 
@@ -93,8 +91,8 @@ struct Discovery<'a> {
 }
 
 impl FlowGraph {
-    /// Analyses the code that can be reached from `entry`.
-    pub fn new(code: &Code, entry: u32) -> Result<FlowGraph, Bailout> {
+    /// Analyses the code that can be reached from `entry`, in no more than about so many bytes.
+    pub fn new(code: &Code, entry: u32, max_bytes: usize) -> Result<FlowGraph, Bailout> {
         let mut discovery = Discovery {
             code,
             leaders: leaders(code),
@@ -103,12 +101,16 @@ impl FlowGraph {
             nodes: Vec::new(),
         };
         discovery.node(entry, Context { return_addresses: SmallVec::new(), floor: entry, copies: 0 });
-        let mut next = 0;
+        let (mut next, mut bytes) = (0, 0);
         while next < discovery.nodes.len() {
-            if next > MAX_NODES {
+            discovery.scan(next)?;
+            let Node { successors, catches, uses, .. } = &discovery.nodes[next];
+            let entries = successors.len() + catches.len() + uses.len();
+            bytes +=
+                2 * (size_of::<Node>() + size_of::<Catch>() * entries) + usize::from(code.max_locals) / 4;
+            if bytes > max_bytes {
                 return Err(Bailout::TooLarge);
             }
-            discovery.scan(next)?;
             next += 1;
         }
         let mut graph = FlowGraph { nodes: discovery.nodes, order: Vec::new(), is_irreducible: false };

@@ -189,6 +189,8 @@ pub struct Graph {
     /// The reachable blocks in reverse postorder, starting with [`Graph::ENTRY`].
     pub order: Vec<Block>,
     constants: FxHashMap<Constant, Value>,
+    /// How many values the instructions and states name, all together.
+    operands: usize,
 }
 
 impl Graph {
@@ -209,9 +211,20 @@ impl Graph {
             vector_loops: Vec::new(),
             order: vec![Graph::ENTRY],
             constants: FxHashMap::default(),
+            operands: 0,
         };
         graph.add_block(1.0);
         graph
+    }
+
+    /// An upper estimate of the bytes that the graph takes, together with the tables that a pass keeps about it.
+    pub fn footprint(&self) -> usize {
+        256 * self.insts.len() + 1024 * self.blocks.len() + 192 * self.states.len() + 6 * self.operands
+    }
+
+    /// Adds to the footprint.
+    pub(crate) fn count_operands(&mut self, count: usize) {
+        self.operands += count;
     }
 
     /// Adds an empty block that nothing leads to yet.
@@ -228,6 +241,7 @@ impl Graph {
 
     /// Makes an instruction without placing it in a block.
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], state: Option<StateId>) -> Value {
+        self.count_operands(args.len());
         self.insts.push(Inst { op, ty, args: SmallVec::from_slice(args), state });
         Value(self.insts.len() as u32 - 1)
     }
@@ -257,6 +271,8 @@ impl Graph {
 
     /// Adds a frame state.
     pub fn add_state(&mut self, state: FrameState) -> StateId {
+        let fields: usize = state.objects.iter().map(|object| 12 + 3 * object.fields.len()).sum();
+        self.count_operands(state.values.len() + fields);
         self.states.push(state);
         StateId(self.states.len() as u32 - 1)
     }

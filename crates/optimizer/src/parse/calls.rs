@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
             return self.call_checked(call, target, args);
         }
 
-        let (predictions, is_complete) = self.predict(args[0], call);
+        let (predictions, is_complete) = self.predict(args, call);
         let mut exits = Exits::new();
         let mut remaining = 1.0;
         for (n, prediction) in predictions.iter().enumerate() {
@@ -125,11 +125,11 @@ impl Parser<'_, '_> {
     }
 
     /// The receiver classes worth testing for, and whether to bet that there are no others.
-    fn predict(&mut self, receiver: Value, call: CallInfo) -> (SmallVec<[Prediction; 2]>, bool) {
+    fn predict(&mut self, args: &[Value], call: CallInfo) -> (SmallVec<[Prediction; 2]>, bool) {
         let mut predictions = SmallVec::new();
         let Some(profile) = self.receiver_profile() else { return (predictions, false) };
         let mut is_complete = profile.others == 0 && !self.scope.has_failed(Reason::TypeProfile);
-        let known = self.e.stamp(receiver);
+        let known = self.e.stamp(args[0]);
         for &(class, count) in &profile.classes {
             if known.is_exact || known.class.is_some_and(|known| !self.e.world.extends(class, known)) {
                 continue;
@@ -150,7 +150,7 @@ impl Parser<'_, '_> {
             prediction.share >= min_share
                 && (call.dispatch == Dispatch::Interface
                     || self.e.world.method(prediction.target).intrinsic.is_some()
-                    || self.should_inline(prediction.target, frequency * prediction.share))
+                    || self.should_inline(prediction.target, args, frequency * prediction.share))
         };
         if !is_complete {
             predictions.retain(|prediction| pays(prediction));
@@ -169,7 +169,7 @@ impl Parser<'_, '_> {
         {
             return Ok(exits);
         }
-        if self.should_inline(method, self.frequency()) {
+        if self.should_inline(method, args, self.frequency()) {
             return self.inline(method, args);
         }
         let is_jni = info.code.is_none() && self.e.world.is_jni(method);

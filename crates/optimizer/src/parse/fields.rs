@@ -61,7 +61,7 @@ impl Parser<'_, '_> {
             {
                 access.order = Order::Opaque;
             }
-            self.load(access, &[object], stamp)
+            self.load(self.relaxed_if_private(access, object), &[object], stamp)
         });
         self.push(value);
         Ok(())
@@ -96,11 +96,21 @@ impl Parser<'_, '_> {
         if field.ty.kind == Kind::Boolean {
             value = self.e.narrow(value, Kind::Boolean);
         }
-        self.store(access(field, is_static), &[object, value]);
+        let relaxed = self.relaxed_if_private(access(field, is_static), object);
+        self.store(relaxed, &[object, value]);
+        if field.is_volatile && relaxed.order == Order::Plain {
+            self.publish(object);
+        }
         if field.is_final && !is_static {
             self.note_final_store(object);
         }
         Ok(())
+    }
+
+    /// No other thread can synchronise through an object that it cannot reach.
+    fn relaxed_if_private(&self, access: Access, object: Value) -> Access {
+        let is_relaxed = access.order == Order::Volatile && self.e.memory.is_private(object);
+        Access { order: if is_relaxed { Order::Plain } else { access.order }, ..access }
     }
 
     /// Arranges for a fence at the end of the constructor, or makes one now if the object is not its receiver.
@@ -121,7 +131,7 @@ impl Parser<'_, '_> {
     pub(super) fn load(&mut self, access: Access, address: &[Value], stamp: Stamp) -> Value {
         let first_new = self.e.graph.insts.len();
         let value = self.e.emit(Op::Load(access), access.kind.ty(), address);
-        if value.index() >= first_new {
+        if value.index() >= first_new && !self.e.graph[value].op.is_floating() {
             self.e.declare(value, stamp);
         } else {
             self.e.refine(value, stamp);

@@ -40,9 +40,6 @@ use crate::ir::{Constant, Kind, MethodId, Op, Resume, Terminator, Type, Value};
 use crate::world::Invocation;
 use crate::{Bailout, Budget, Osr, Request};
 
-/// A graph with more instructions than this is abandoned.
-const MAX_INSTRUCTIONS: usize = 200_000;
-
 /// Why parsing does not go on to the next instruction.
 enum Stop {
     /// The current path has ended, or has been handed to other nodes.
@@ -63,7 +60,10 @@ fn contain<T: Default>(result: Flow<T>) -> Flow<T> {
 
 struct Parser<'a, 'w> {
     e: &'a mut Emitter<'w>,
+    request: &'a Request,
     budget: Budget,
+    /// How many slots the frames have that wait on edges.
+    waiting_slots: usize,
     /// Methods that have made an earlier attempt bail out, and so are not inlined.
     refused: &'a [MethodId],
     /// The method being parsed.
@@ -89,11 +89,17 @@ pub(crate) fn parse(
     let method = request.method;
     let info = e.world.method(method);
     let entry = request.osr.map_or(0, |osr| osr.bci);
-    let flow = info.code.as_ref().ok_or(Bailout::NoCode).and_then(|code| FlowGraph::new(code, entry));
+    let flow = info
+        .code
+        .as_ref()
+        .ok_or(Bailout::NoCode)
+        .and_then(|code| FlowGraph::new(code, entry, request.memory_limit / 4));
     let scope = Scope::new(e, method, Rc::new(flow.map_err(|bailout| (method, bailout))?));
     let mut parser = Parser {
         e,
+        request,
         budget: request.budget,
+        waiting_slots: 0,
         refused,
         scope,
         callers: Vec::new(),
@@ -204,13 +210,15 @@ impl Parser<'_, '_> {
 
     /// Parses a node, given the frame at its start.
     fn parse_node(&mut self) -> Flow {
-        if self.e.graph.insts.len() > MAX_INSTRUCTIONS {
-            return Err(Stop::Bailout(self.e.graph.method, Bailout::TooLarge));
-        }
         let info = self.scope.info.clone();
         let code = &info.code.as_ref().expect("a scope has code").bytes;
         let end = self.scope.node().end;
         while self.scope.next_bci < end {
+            if self.e.graph.footprint() + size_of::<Value>() * self.waiting_slots
+                > self.request.max_footprint()
+            {
+                return Err(Stop::Bailout(self.e.graph.method, Bailout::TooLarge));
+            }
             let (instruction, next) = bytecode::decode(code, self.scope.next_bci);
             self.scope.start_instruction(next);
             self.offer_restart();

@@ -20,6 +20,9 @@ const MAX_FREQUENCY: f32 = 1e6;
 /// The most copies that are made of a branch, one for each way in which its operand is computed.
 const MAX_THREADED_EXITS: usize = 8;
 
+/// The most instructions that are copied with it.
+const MAX_THREADED_INSTRUCTIONS: usize = 4;
+
 /// The state that guards share.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Checkpoint {
@@ -170,6 +173,7 @@ impl Parser<'_, '_> {
         if inputs.contains(&Value::NONE) {
             return Value::NONE;
         }
+        inputs.iter().for_each(|&input| self.e.memory.expose(input));
         let block = self.e.block();
         let phi = self.e.graph.append(block, Op::Phi, self.e.graph[inputs[0]].ty, inputs, None);
         self.declare_phi(block, phi);
@@ -198,36 +202,55 @@ impl Parser<'_, '_> {
 
     /// Finishes an instruction that may have completed on several paths.
     ///
-    /// If the next instruction branches on the result or returns it, each path executes that by
+    /// If the next few instructions branch on the result or return it, each path executes them by
     /// itself. So `if (a.equals(b))` jumps straight from the callee's tests to the caller's arms,
     /// and what those tests established still holds there.
     pub(super) fn finish_instruction(&mut self, exits: Exits) -> Flow {
         let is_constant =
             |exit: &Exit| exit.value != Value::NONE && self.e.graph[exit.value].op.is_floating();
         let threads = (2..=MAX_THREADED_EXITS).contains(&exits.len()) && exits.iter().any(is_constant);
-        let (branch, end) = match self.scope.peek().filter(|_| threads) {
-            Some((Instruction::IfZero(kind, condition, target), end)) => {
-                (Some((kind, condition, target)), end)
-            }
-            Some((Instruction::Return(_), end)) => (None, end),
-            _ => {
-                let value = self.merge_exits(exits)?;
-                self.push(value);
-                return Ok(());
-            }
-        };
+        if !threads || !self.is_about_to_branch() {
+            let value = self.merge_exits(exits)?;
+            self.push(value);
+            return Ok(());
+        }
         let (frame, bci) = (self.scope.frame.clone(), self.scope.next_bci);
         for exit in exits {
             let value = self.resume(exit);
             (self.scope.frame, self.scope.next_bci) = (frame.clone(), bci);
             self.push(value);
-            self.scope.start_instruction(end);
-            contain(match branch {
-                Some((kind, condition, target)) => self.threaded_if_zero(Type::of(kind), condition, target),
-                None => self.return_from_method(),
-            })?;
+            contain(self.run_to_branch())?;
         }
         Err(Stop::Ended)
+    }
+
+    /// Whether only a few moves between locals and the stack come before a branch or a return.
+    fn is_about_to_branch(&self) -> bool {
+        use Instruction::*;
+        let mut bci = self.scope.next_bci;
+        for _ in 0..MAX_THREADED_INSTRUCTIONS {
+            match (bci < self.scope.node().end).then(|| bytecode::decode(&self.scope.code().bytes, bci)) {
+                Some((IfZero(..) | IfCompare(..) | Return(_), _)) => return true,
+                Some((Load(..) | Store(..) | Stack(_) | ConstInt(_), next)) => bci = next,
+                _ => break,
+            }
+        }
+        false
+    }
+
+    fn run_to_branch(&mut self) -> Flow {
+        let info = self.scope.info.clone();
+        loop {
+            let code = &info.code.as_ref().expect("a scope has code").bytes;
+            let (instruction, next) = bytecode::decode(code, self.scope.next_bci);
+            self.scope.start_instruction(next);
+            match instruction {
+                Instruction::IfZero(kind, condition, target) => {
+                    self.threaded_if_zero(Type::of(kind), condition, target)?
+                }
+                _ => self.execute(instruction)?,
+            }
+        }
     }
 
     /// Hands the current path to the successor that starts at `bci`.
@@ -246,6 +269,7 @@ impl Parser<'_, '_> {
         frame.erase_dead(target.live_in());
         self.scope.next_rank = self.scope.next_rank.min(target.rank);
         let path = self.suspend();
+        self.waiting_slots += frame.values.len();
         self.scope.pending[node].push(Edge { path, frame });
         Err(Stop::Ended)
     }
@@ -293,6 +317,7 @@ impl Parser<'_, '_> {
     fn merge_edges(&mut self, edges: Vec<Edge>) -> Flow {
         let (paths, mut frames): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
             edges.into_iter().map(|edge| (edge.path, edge.frame)).unzip();
+        self.waiting_slots -= frames.iter().map(|frame: &Frame| frame.values.len()).sum::<usize>();
         self.merge(paths.into_iter());
         if frames.iter().any(|frame| frame.locks().len() != frames[0].locks().len()) {
             return Err(self.bailout(Bailout::UnbalancedLocks));
@@ -348,6 +373,7 @@ impl Parser<'_, '_> {
             let phi = self.e.graph[header.block].phis[n];
             self.e.graph[phi].args.push(frame.values[slot]);
         }
+        self.e.graph.count_operands(header.slots.len());
         self.terminate(Terminator::Jump(header.block));
         Err(Stop::Ended)
     }

@@ -26,7 +26,7 @@ impl Parser<'_, '_> {
             return;
         }
         let block = self.e.block();
-        let is_allowed = self.scopes().all(allows_moved_allocations);
+        let is_allowed = self.request.has_room(&self.e.graph) && self.scopes().all(allows_moved_allocations);
         let (graph, insts) = (&self.e.graph, &self.e.graph[block].insts);
         let still_stands = self.restart.is_some_and(|last| {
             (last.block, last.is_allowed) == (block, is_allowed)

@@ -6,7 +6,9 @@ mod card_marks;
 mod dead_code;
 mod escape;
 mod forwarding;
+mod guards;
 mod loops;
+mod pairs;
 mod simplify;
 
 pub use self::escape::RemovedAllocation;
@@ -38,21 +40,24 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) -> Vec<RemovedAllocation> 
         check(e, "simplification");
     };
     e.graph.sort_blocks();
-    tidy(e, "parsing");
+    check(e, "parsing");
+    guards::strengthen(e);
+    tidy(e, "strengthening guards");
     let mut removed = Vec::new();
     for _ in 0..MAX_ESCAPE_ROUNDS {
-        if !request.escape_analysis || !escape::run(e, &mut removed) {
+        if !request.escape_analysis || !escape::run(e, request, &mut removed) {
             break;
         }
         tidy(e, "escape analysis");
     }
     escape::remove_restarts(&mut e.graph);
+    pairs::remove(&mut e.graph);
     boxes::expand(e);
     check(e, "expanding boxes");
     let has_loops = frequencies::run(&mut e.graph);
     let reshapes = has_loops && request.budget == Budget::Full;
     for _ in 0..MAX_RESHAPING_ROUNDS {
-        if !reshapes || !reshaping::run(e) {
+        if !reshapes || !request.has_room(&e.graph) || !reshaping::run(e) {
             break;
         }
         tidy(e, "reshaping loops");

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::forwarding::Forwarding;
 use super::loops::{self, Loop};
-use crate::emit::{Emitter, Memory, Test};
+use crate::emit::{Emitter, Memory, Stamp, Test};
 use crate::ir::{Block, Dominators, Graph, Op, Terminator, Type, Value};
 
 pub(super) fn run(e: &mut Emitter) {
@@ -95,6 +95,9 @@ impl Simplifier<'_, '_> {
         self.e.switch_to(block);
         self.e.memory = memory;
         self.remove_trivial_phis_in(block);
+        for n in 0..self.e.graph[block].phis.len() {
+            self.learn_from_inputs(self.e.graph[block].phis[n], &preds, back.is_empty());
+        }
         if let [pred] = preds[..]
             && back.is_empty()
             && let Terminator::Branch { condition, then, .. } = self.e.graph[pred].terminator
@@ -102,6 +105,19 @@ impl Simplifier<'_, '_> {
             self.e.assume(Test { value: condition, expect: then == block });
         }
         true
+    }
+
+    fn learn_from_inputs(&mut self, phi: Value, preds: &[Block], are_all_known: bool) {
+        let mut union: Option<Stamp> = None;
+        for (n, &pred) in preds.iter().enumerate() {
+            let input = self.forwarding.resolve(self.e.graph[phi].args[n]);
+            self.e.memory.expose(input);
+            if are_all_known {
+                let stamp = self.e.stamp_in(input, pred);
+                union = Some(union.map_or(stamp, |union| union.union(stamp)));
+            }
+        }
+        union.inspect(|&stamp| self.e.refine(phi, stamp));
     }
 
     fn test(&mut self, condition: Value, expect: bool) -> Test {

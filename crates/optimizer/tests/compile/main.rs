@@ -5,6 +5,7 @@ mod escape;
 mod evaluator;
 mod interpreter;
 mod loops;
+mod memory;
 mod mock;
 mod passes;
 mod random;

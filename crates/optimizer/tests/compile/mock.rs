@@ -40,6 +40,9 @@ pub struct MockWorld {
     /// The method that [`SQUARE`] runs for every virtual call, if it does not inherit.
     pub overrider: Option<MethodId>,
     pub vectors: Option<VectorPlanner>,
+    pub memory_limit: Option<usize>,
+    /// The size of every method's own machine code.
+    pub compiled_size: u32,
     /// What every answer that can have one is conditional on.
     pub proviso: Option<Proviso>,
 }
@@ -97,9 +100,11 @@ impl MockWorld {
 
     pub fn try_compile(&mut self, osr: Option<Osr>) -> Result<Optimized, Bailout> {
         let vectors = self.vectors;
+        let memory_limit = self.memory_limit.unwrap_or(1 << 26);
         tenure_optimizer::compile(
             self,
             &Request {
+                memory_limit,
                 method: MethodId(0),
                 osr,
                 budget: Budget::Full,
@@ -288,7 +293,7 @@ impl World for MockWorld {
     }
 
     fn history(&mut self, _: MethodId) -> Arc<History> {
-        Arc::new(History { invocations: 10, traps: self.traps.clone(), compiled_size: 0 })
+        Arc::new(History { invocations: 10, traps: self.traps.clone(), compiled_size: self.compiled_size })
     }
 
     fn branch_profile(&mut self, method: MethodId, bci: u32) -> Option<BranchProfile> {

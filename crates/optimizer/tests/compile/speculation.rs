@@ -147,3 +147,16 @@ fn no_load_leaves_a_loop_without_the_proviso_in_front_of_it() {
     world.trap("head", Reason::Proviso);
     assert!(loads_in_loop(&world.compile()) > 0);
 }
+
+#[test]
+fn a_bet_on_the_receiver_replaces_the_cast_before_it() {
+    let mut world = MockWorld::new("A>I", "aload 0 checkcast 2 invokevirtual 1 ireturn");
+    world.add("A>I", "sipush 1 ireturn").is_static = false;
+    world.add("A>I", "sipush 2 ireturn").is_static = false;
+    world.overrider = Some(MethodId(2));
+    world.receivers =
+        Some(TypeProfile { classes: [(SQUARE, 100)].into_iter().collect(), ..TypeProfile::default() });
+    let graph = world.compile();
+    assert_ops!(graph, 0, Op::IsSubtype(_) | Op::Call(_));
+    assert_ops!(graph, 2, Op::Guard { .. });
+}

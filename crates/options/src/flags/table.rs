@@ -77,6 +77,8 @@ flags! {
     DoEscapeAnalysis as do_escape_analysis: bool = true;
     /// Print each allocation that escape analysis removes.
     PrintEliminateAllocations as print_eliminate_allocations: bool = false;
+    /// Most bytes that one compilation takes. A larger method is optimised less, or stays interpreted.
+    MaxCompilerMemory as max_compiler_memory: usize = 64 * MIB, in 65_536..=2048 * MIB;
     /// Most bytes of machine code; more than the default changes nothing.
     ReservedCodeCacheSize as reserved_code_cache_size: usize = 128 * MIB, in 262_144..=2048 * MIB;
     /// Most bytes from Unsafe.allocateMemory, direct buffers included; 0 sets no limit.

@@ -13,7 +13,8 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(graph: &Graph, plan: &Plan) -> Liveness {
+    /// Gives up rather than take more than so many bytes.
+    pub fn new(graph: &Graph, plan: &Plan, max_bytes: usize) -> Option<Liveness> {
         let mut liveness = Liveness {
             definitions: vec![None; graph.insts.len()],
             names_candidate: Vec::with_capacity(graph.states.len()),
@@ -27,8 +28,8 @@ impl Liveness {
                 || state.values.iter().chain(fields).any(|&value| liveness.is_candidate(value));
             liveness.names_candidate.push(names_candidate);
         }
-        liveness.propagate(graph);
-        liveness
+        liveness.propagate(graph, max_bytes / size_of::<Value>())?;
+        Some(liveness)
     }
 
     /// Those are the allocations, and the references that phis and loads get from other candidates.
@@ -47,7 +48,7 @@ impl Liveness {
     }
 
     /// Walks up from each use to the definition.
-    fn propagate(&mut self, graph: &Graph) {
+    fn propagate(&mut self, graph: &Graph, mut room: usize) -> Option<()> {
         let mut uses = Vec::new();
         for &block in &graph.order {
             let data = &graph[block];
@@ -73,11 +74,13 @@ impl Liveness {
             while let Some(block) = pending.pop() {
                 let live = &mut self.live_in[block.index()];
                 if live.last() != Some(&value) && self.definitions[value.index()] != Some(block) {
+                    room = room.checked_sub(1)?;
                     live.push(value);
                     pending.extend(&graph[block].preds);
                 }
             }
         }
+        Some(())
     }
 
     fn is_candidate(&self, value: Value) -> bool {

@@ -24,6 +24,7 @@ use self::plan::Plan;
 pub use self::plan::RemovedAllocation;
 use self::walk::Walk;
 use super::dead_code;
+use crate::Request;
 use crate::emit::Emitter;
 use crate::ir::{Graph, Op};
 
@@ -31,14 +32,14 @@ use crate::ir::{Graph, Op};
 const MAX_WALKS: usize = 8;
 
 /// Tells whether any allocation was removed, and adds those to `removed`.
-pub(super) fn run(e: &mut Emitter, removed: &mut Vec<RemovedAllocation>) -> bool {
+pub(super) fn run(e: &mut Emitter, request: &Request, removed: &mut Vec<RemovedAllocation>) -> bool {
     let mut plan = Plan::new(e);
     if plan.keeps_all() {
         return false;
     }
-    let liveness = Liveness::new(&e.graph, &plan);
+    let Some(liveness) = Liveness::new(&e.graph, &plan, request.memory_limit / 16) else { return false };
     for _ in 0..MAX_WALKS {
-        let edits = Walk::new(e, &mut plan, &liveness).run();
+        let Some(edits) = Walk::new(e, &mut plan, &liveness).run(request) else { break };
         if plan.review() {
             removed.extend(plan.removed());
             edits.apply(&mut e.graph);

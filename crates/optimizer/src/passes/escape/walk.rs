@@ -7,6 +7,7 @@ use super::liveness::Liveness;
 use super::merging::Header;
 use super::objects::{Contents, Handles, Object, Path};
 use super::plan::Plan;
+use crate::Request;
 use crate::emit::Emitter;
 use crate::ir::{
     Binary, Block, Cond, Constant, Convert, Graph, Kind, Op, StateId, Terminator, Type, Value, VirtualShape,
@@ -70,17 +71,19 @@ impl<'a, 'w> Walk<'a, 'w> {
         }
     }
 
-    pub fn run(mut self) -> Edits {
+    /// Gives up if the graph grows too large.
+    pub fn run(mut self, request: &Request) -> Option<Edits> {
         for n in 0..self.e.graph.order.len() {
             let block = self.e.graph.order[n];
             let mut path = self.enter(block);
             for position in 0..self.e.graph[block].insts.len() {
+                request.has_room(&self.e.graph).then_some(())?;
                 self.visit(&mut path, block, self.e.graph[block].insts[position]);
             }
             self.leave(&mut path, block);
             self.ends[block.index()] = Some(path);
         }
-        self.edits
+        Some(self.edits)
     }
 
     pub fn append(
