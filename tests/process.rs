@@ -107,7 +107,7 @@ fn agents_start_before_main_and_are_told_their_limits() {
 fn the_natives_of_absent_features_throw() {
     for (package, class, refusal) in [
         ("jdk.internal.misc", "CDS", "dumpClassList: Tenure does not implement class data sharing yet"),
-        ("java.lang.invoke", "LambdaProxyClassArchive", "findFromArchive: Tenure does not implement"),
+        ("java.lang.invoke", "LambdaProxyClassArchive", "addToArchive: Tenure does not implement"),
         ("jdk.internal.vm", "VMSupport", "initAgentProperties: null"),
     ] {
         let thrown = PROGRAMS
