@@ -170,6 +170,15 @@ fn stored_code_is_used_unless_a_new_class_has_made_it_wrong() {
 }
 
 #[test]
+fn stored_code_is_not_used_where_code_of_another_kind_is_asked_for() {
+    let run = Cache::trained().run("-XX:-ImplicitNullChecks -XX:+PrintCompilation -Xlog:cache Does subclass");
+    assert!(
+        run.stdout.contains("Using the boot image") && !run.stdout.contains("from the boot image"),
+        "{run:?}"
+    );
+}
+
+#[test]
 fn the_classes_that_programs_commonly_need_are_loaded_and_not_initialised() {
     let log = Cache::trained()
         .run("-verbose:class --add-exports java.base/jdk.internal.misc=ALL-UNNAMED Does ready")

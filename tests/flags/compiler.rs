@@ -146,6 +146,13 @@ fn do_escape_analysis() {
     assert_eq!(removed_allocations("-XX:-DoEscapeAnalysis"), [""; 0]);
 }
 
+#[test]
+fn a_removed_object_is_rebuilt_in_a_full_heap() {
+    let output = PROGRAMS.stdout("-Xbatch -Xmx16m -XX:CompileCommand=dontinline,*.fill -XX:+PrintEliminateAllocations ColdMemoryHandler");
+    assert!(output.contains("Cell from ColdMemoryHandler::recover at 0 is never allocated"), "{output}");
+    assert!(output.ends_with("42 200001\n"), "{output}");
+}
+
 /// How many `int`s the vector loop of `fill` does at once, if it has one.
 fn lanes(options: &str) -> Option<u32> {
     let output = PROGRAMS.stdout(&format!("-Xbatch -XX:+PrintIR {options} Fill"));

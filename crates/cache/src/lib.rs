@@ -89,7 +89,9 @@ pub fn start_vm(
             let cx = Vm::start(command_line, services, Start { image: Some(snapshot), old_size })?;
             log!(Info, Cache, "Using the boot image {} ({check})", entry.image().display());
             interpreter::image::restore(profiled);
-            code.offer();
+            if program::unsuited_option(command_line).is_none() {
+                code.offer();
+            }
             (cx, Some(notes))
         }
         Err(miss) => {

@@ -198,7 +198,7 @@ fn name_of(program: &Program) -> Vec<u8> {
     }
 }
 
-/// An option under which the compiler would not make the code that the builder makes.
+/// An option under which the compiler would not make the code that the builder makes, or would report on its work.
 pub(crate) fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
     let (flags, usual) = (&line.flags, Flags::default());
     let options = [
@@ -210,6 +210,9 @@ pub(crate) fn unsuited_option(line: &CommandLine) -> Option<&'static str> {
         ("-XX:+UseCranelift", flags.use_cranelift),
         ("-XX:-UseSuperWord", !flags.use_super_word),
         ("-XX:MaxVectorSize", flags.max_vector_size != usual.max_vector_size),
+        ("-XX:MaxCompilerMemory", flags.max_compiler_memory != usual.max_compiler_memory),
+        ("-XX:+PrintIR", flags.print_ir),
+        ("-XX:+PrintEliminateAllocations", flags.print_eliminate_allocations),
         ("-XX:+StressDeopt", flags.stress_deopt),
         ("-XX:CompileCommand", !line.compile_commands.is_empty()),
         ("-XX:-CompactStrings", !flags.compact_strings),

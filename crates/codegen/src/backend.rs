@@ -8,11 +8,6 @@ use optimizer::ir::Graph;
 
 use crate::{Cpu, MachineCode, assemble, lower, x64};
 
-/// Where a thin lock's word counts how often it is held.
-pub(crate) const HOLDS_SHIFT: u32 = 2;
-/// The most that it can count.
-pub(crate) const MAX_HOLDS: u32 = 63;
-
 /// Where the runtime keeps what compiled code reads. Offsets are in bytes.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -22,6 +17,10 @@ pub struct Layout {
     pub class_mask: u32,
     /// The lock word, in an object.
     pub object_lock: u32,
+    /// Where a thin lock's word counts how often it is held.
+    pub holds_shift: u32,
+    /// The most that it can count.
+    pub max_holds: u32,
     /// The length, in an array.
     pub array_length: u32,
     /// The first element, in an array.

@@ -199,6 +199,8 @@ fn rebuild(
             value.release(cx);
         }
     }
+    // This stands for the fences at the ends of the constructors.
+    std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
     for Activation { slots, locks, .. } in activations {
         for lock in &*locks {
             if let Captured::Virtual(index) = *lock {

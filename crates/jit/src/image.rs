@@ -90,12 +90,9 @@ fn serialize(cx: &mut Cx, method: Method, compilation: Compilation) -> Result<Ve
 }
 
 impl StoredCode {
-    /// Makes the code available to a run from its image, unless the flags ask for code of another kind.
+    /// Makes the code available to a run from its image.
     pub fn offer(self) {
-        let flags = vm().flags;
-        if flags.use_intrinsics && !flags.stress_deopt {
-            STORED.get_or_init(|| self);
-        }
+        STORED.get_or_init(|| self);
     }
 }
 

@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use heap::Tlab;
 use os::cpu::compiled::DispatchLayout;
-use runtime::Thread;
 use runtime::metaspace::{ClassLink, MethodLink};
+use runtime::{Thread, monitors};
 
 /// The offsets that the interface stub needs.
 pub struct Dispatch;
@@ -22,6 +22,8 @@ pub const LAYOUT: codegen::Layout = codegen::Layout {
     reference_shift: heap::REFERENCE_SHIFT,
     class_mask: heap::CLASS_MASK,
     object_lock: heap::LOCK_WORD_OFFSET as u32,
+    holds_shift: monitors::HOLD.ilog2(),
+    max_holds: monitors::MAX_HOLDS,
     array_length: heap::ARRAY_LENGTH_OFFSET as u32,
     array_data: heap::ARRAY_DATA_OFFSET as u32,
     card_table: os::layout::CARD_TABLE.start as u32,

@@ -103,6 +103,7 @@ pub fn quick_code_is_hot(cx: &mut Cx, code: &Code) -> bool {
     let is_due = !is_retired && registry.compilations(&code.job) < MAX_COMPILATIONS;
     let entry = registry.entry_point(code.job.key());
     entry.heat = entry.heat.saturating_add(TICKS as u32);
+    let is_due = is_due && !entry.is_held_to_quick;
     drop(registry);
     if is_due && (code.origin == Origin::Stored || recall::own(cx, code.job.method, code.job.osr).is_err()) {
         submit(cx, Job { budget: Budget::Full, ..code.job }, HEAT_OF_TICKS);

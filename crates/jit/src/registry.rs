@@ -56,6 +56,8 @@ pub struct EntryPoint {
     /// How often its code was thrown away. From the third on, each doubles the reports that it takes to compile.
     invalidations: u32,
     pub is_very_hot: bool,
+    /// Whether full code has been refused, so that quick code must do.
+    pub is_held_to_quick: bool,
     /// The calls, or their worth in loop turns, that the interpreter and quick code have reported.
     pub heat: u32,
     /// When it was first reported, or got stored code.
@@ -137,8 +139,12 @@ impl Registry {
         entry.locks = osr.map_or(0, |osr| osr.locks);
         entry.reports = entry.reports.saturating_add(1);
         let is_due = entry.reports >= threshold << entry.invalidations.saturating_sub(2).min(16);
-        (is_due && entry.code.is_none() && entry.compilations < MAX_COMPILATIONS)
-            .then_some(if is_very_hot || entry.is_very_hot { Budget::Full } else { Budget::Quick })
+        let is_full = (is_very_hot || entry.is_very_hot) && !entry.is_held_to_quick;
+        (is_due && entry.code.is_none() && entry.compilations < MAX_COMPILATIONS).then_some(if is_full {
+            Budget::Full
+        } else {
+            Budget::Quick
+        })
     }
 
     /// How many codes a job's entry point has had.
@@ -152,7 +158,11 @@ impl Registry {
     }
 
     pub fn give_up(&mut self, job: &Job) {
-        self.entry_points.entry(job.key()).or_default().compilations = MAX_COMPILATIONS;
+        let entry = self.entry_point(job.key());
+        match job.budget {
+            Budget::Full => (entry.is_held_to_quick, entry.is_very_hot) = (true, false),
+            Budget::Quick => entry.compilations = MAX_COMPILATIONS,
+        }
     }
 
     pub fn count_invalidation(&mut self, job: &Job) {

@@ -5,6 +5,7 @@ pub mod background;
 pub mod blocks;
 mod cgroup;
 pub mod clock;
+pub mod copying;
 pub mod cpu;
 pub mod descriptors;
 pub mod errno;

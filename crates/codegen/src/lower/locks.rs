@@ -6,7 +6,6 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use optimizer::ir::{Inst, Value};
 
 use super::{ACCESS, Lowering, Registers};
-use crate::backend::{HOLDS_SHIFT, MAX_HOLDS};
 use crate::{SiteKind, Symbol};
 
 impl Lowering<'_> {
@@ -62,12 +61,14 @@ impl Lowering<'_> {
         };
         set_busy(self, 1);
         let (thread, seen) = (self.thread(), self.load_word(I32, object, layout.object_lock));
-        let (own, hold) =
-            (self.load_word(I32, thread, layout.thread_bias_word), self.integer(I32, 1 << HOLDS_SHIFT));
+        let (own, hold) = (
+            self.load_word(I32, thread, layout.thread_bias_word),
+            self.integer(I32, 1 << layout.holds_shift),
+        );
         // This is the word with the lower of the two counts, which must not be the most.
         let lower = if is_entering { seen } else { self.ins().isub(seen, hold) };
-        let (difference, shift) = (self.ins().bxor(lower, own), self.integer(I32, HOLDS_SHIFT.into()));
-        let (holds, most) = (self.ins().rotr(difference, shift), self.integer(I32, MAX_HOLDS.into()));
+        let (difference, shift) = (self.ins().bxor(lower, own), self.integer(I32, layout.holds_shift.into()));
+        let (holds, most) = (self.ins().rotr(difference, shift), self.integer(I32, layout.max_holds.into()));
         let is_refused = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, holds, most);
         self.branch(is_refused, unbiased, biased);
 

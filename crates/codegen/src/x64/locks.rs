@@ -6,7 +6,6 @@ use super::Generator;
 use super::encoding::{Alu, Cc, Input, Mem, RAX, SCRATCH, Size, THREAD};
 use super::layout::{End, Label};
 use super::registers::slot_memory;
-use crate::backend::{HOLDS_SHIFT, MAX_HOLDS};
 use crate::{SiteKind, Slot, Symbol};
 
 impl Generator<'_> {
@@ -46,15 +45,15 @@ impl Generator<'_> {
 
     /// Counts with a plain store if the lock is biased to the thread.
     fn hold_biased(&mut self, word: Mem, is_entering: bool, unbiased: Label) {
-        let hold = 1 << HOLDS_SHIFT;
+        let hold = 1 << self.layout.holds_shift;
         self.set_busy(true);
         self.asm.mov(Size::Int, SCRATCH, word);
         self.asm.lea(Size::Int, RAX, SCRATCH.at(if is_entering { hold } else { u32::wrapping_neg(hold) }));
         // The word with the lower of the two counts must not have the most.
         self.asm.copy(Size::Int, SCRATCH, if is_entering { SCRATCH } else { RAX });
         self.asm.alu(Alu::Xor, Size::Int, SCRATCH, THREAD.at(self.layout.thread_bias_word));
-        self.asm.rotate_right(Size::Int, SCRATCH, SCRATCH, HOLDS_SHIFT);
-        self.asm.alu(Alu::Cmp, Size::Int, SCRATCH, Input::Number(MAX_HOLDS as i32));
+        self.asm.rotate_right(Size::Int, SCRATCH, SCRATCH, self.layout.holds_shift);
+        self.asm.alu(Alu::Cmp, Size::Int, SCRATCH, Input::Number(self.layout.max_holds as i32));
         self.leave_if(Cc::ABOVE_OR_EQUAL, unbiased);
         self.asm.mov(Size::Int, word, RAX);
         self.set_busy(false);

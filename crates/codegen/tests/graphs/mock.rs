@@ -56,6 +56,8 @@ fn layout() -> Layout {
         reference_shift: 3,
         class_mask: !0xFF,
         object_lock: 4,
+        holds_shift: 2,
+        max_holds: 63,
         array_length: 8,
         array_data: 16,
         card_table: 0,

@@ -23,6 +23,7 @@ mod stamp;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use self::dominators::DominatorPath;
 use self::knowledge::Knowledge;
@@ -203,13 +204,18 @@ impl<'w> Emitter<'w> {
 
     /// What storing a value as `kind` and loading it again would give.
     pub fn narrow(&mut self, value: Value, kind: Kind) -> Value {
-        match kind {
-            Kind::Boolean => self.binary_with(Binary::And, value, 1),
-            Kind::Char => self.binary_with(Binary::And, value, 0xFFFF),
-            Kind::Byte => self.convert(Convert::ToByte, Type::Int, value),
-            Kind::Short => self.convert(Convert::ToShort, Type::Int, value),
-            _ => value,
-        }
+        self.narrowing(value, kind).map_or(value, |(op, args)| self.emit(op, Type::Int, &args))
+    }
+
+    /// The instruction for that, if it takes one.
+    pub fn narrowing(&mut self, value: Value, kind: Kind) -> Option<(Op, SmallVec<[Value; 2]>)> {
+        Some(match kind {
+            Kind::Boolean => (Op::Binary(Binary::And), smallvec![value, self.int(1)]),
+            Kind::Char => (Op::Binary(Binary::And), smallvec![value, self.int(0xFFFF)]),
+            Kind::Byte => (Op::Convert(Convert::ToByte), smallvec![value]),
+            Kind::Short => (Op::Convert(Convert::ToShort), smallvec![value]),
+            _ => return None,
+        })
     }
 
     /// A comparison. To help value numbering, integers use only `Eq`, `Lt` and `Below`.

@@ -69,7 +69,7 @@ pub(crate) fn run(e: &mut Emitter, request: &Request) -> Vec<RemovedAllocation> 
     if blocks::form_selects(e) {
         tidy(e, "forming selects");
     }
-    if reshapes {
+    if reshapes && request.has_room(&e.graph) {
         let is_vectorized = request.vectors.is_some_and(|planner| vectorizing::run(e, planner));
         if unrolling::run(e) || is_vectorized {
             tidy(e, "vectorising and unrolling");

@@ -27,8 +27,10 @@ use crate::{Cx, Handle, Raw, Result, throw};
 const OWNER_SHIFT: u32 = 8;
 /// The largest [id](crate::Thread::id) that fits a lock word.
 pub(crate) const MAX_OWNER: u32 = u32::MAX >> OWNER_SHIFT;
-const HOLD: u32 = 1 << 2;
-const MAX_HOLDS: u32 = 63;
+/// What a thin lock's word gains each time that it is held.
+pub const HOLD: u32 = 1 << 2;
+/// The most holds that it can count.
+pub const MAX_HOLDS: u32 = 63;
 
 #[derive(Clone, Copy)]
 enum LockWord {

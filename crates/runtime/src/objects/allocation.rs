@@ -249,12 +249,9 @@ impl Raw<'_> {
     /// It has the class and size of `original`, and no safepoint has passed since it was made.
     #[inline]
     pub unsafe fn copy_contents_from(self, original: Raw<'_>) {
-        let words = (original.object().size() - heap::HEADER_SIZE) / size_of::<u64>();
+        let [from, to] = [original.pointer(heap::HEADER_SIZE), self.pointer(heap::HEADER_SIZE)];
         // SAFETY: the caller's contract. A fresh object needs no barrier, even in the old generation.
-        unsafe {
-            self.pointer::<u64>(heap::HEADER_SIZE)
-                .copy_from_nonoverlapping(original.pointer(heap::HEADER_SIZE), words)
-        };
+        unsafe { os::copying::copy_untorn(from, to, original.object().size() - heap::HEADER_SIZE) };
         fence(Ordering::Release);
     }
 }

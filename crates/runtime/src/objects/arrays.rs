@@ -99,7 +99,7 @@ impl<'a> Raw<'a> {
             let offset = |index: i32| ARRAY_DATA_OFFSET + ((index as usize) << shift);
             let (destination, bytes) = (target.pointer::<u8>(offset(to)), (length as usize) << shift);
             // SAFETY: both ranges are inside their arrays, and the target can hold the elements.
-            unsafe { destination.copy_from(self.pointer(offset(from)), bytes) };
+            unsafe { os::copying::copy_untorn(self.pointer(offset(from)), destination, bytes) };
             if class.kind == ClassKind::ReferenceArray {
                 heap::mark_cards(destination.addr()..destination.addr() + bytes);
             }

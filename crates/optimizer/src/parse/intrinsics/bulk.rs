@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
         self.e.select(are_equal, none, index)
     }
 
-    /// `vectorizedHashCode`, whose last argument is a type code of `newarray`.
+    /// `vectorizedHashCode`, whose last argument is a type code of `newarray`. The library has checked the range.
     pub(super) fn hash_elements(&mut self, args: &[Value]) -> Flow<Option<Exits>> {
         let code = self.e.graph.as_int(args[4]).and_then(|code| BasicType::from_array_code(code as u8));
         let Some(kind) = code.and_then(Kind::of).filter(|kind| kind.ty() == Type::Int) else {

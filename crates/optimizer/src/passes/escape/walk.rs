@@ -9,9 +9,7 @@ use super::objects::{Contents, Handles, Object, Path};
 use super::plan::Plan;
 use crate::Request;
 use crate::emit::Emitter;
-use crate::ir::{
-    Binary, Block, Cond, Constant, Convert, Graph, Kind, Op, StateId, Terminator, Type, Value, VirtualShape,
-};
+use crate::ir::{Block, Cond, Constant, Graph, Kind, Op, StateId, Terminator, Type, Value, VirtualShape};
 use crate::passes::forwarding::Forwarding;
 
 #[derive(Default)]
@@ -196,15 +194,9 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn narrow(&mut self, block: Block, value: Value, kind: Kind) -> Value {
-        match kind {
-            Kind::Byte => self.append(block, Op::Convert(Convert::ToByte), Type::Int, &[value], None),
-            Kind::Short => self.append(block, Op::Convert(Convert::ToShort), Type::Int, &[value], None),
-            Kind::Char => {
-                let mask = self.e.int(0xFFFF);
-                self.append(block, Op::Binary(Binary::And), Type::Int, &[value, mask], None)
-            }
-            _ => value,
-        }
+        self.e
+            .narrowing(value, kind)
+            .map_or(value, |(op, args)| self.append(block, op, Type::Int, &args, None))
     }
 
     fn leave(&mut self, path: &mut Path, block: Block) {
