@@ -33,14 +33,7 @@ fn main() -> io::Result<()> {
 /// Puts together the functions that short runs call. The kernel maps 64 KiB around each page that is touched, so if
 /// they were scattered, most of the executable would be resident.
 fn order_script() -> String {
-    let (own, generic): (Vec<_>, Vec<_>) =
-        include_str!("scripts/order/functions.txt").lines().partition(|name| name.contains("tenure"));
-    let [own, generic] = [own, generic].map(|names| {
-        names.iter().map(|name| format!(".text.{name}* .text.unlikely.{name}* ")).collect::<String>()
-    });
-    // A generic function's name does not tell its copies apart, and the compiler has many.
-    let compiler = "*cranelift* *regalloc* *optimizer* *codegen*";
-    format!(
-        "SECTIONS {{ .text.start : {{ *({own}) *(EXCLUDE_FILE({compiler}) {generic}) }} }} INSERT BEFORE .text;"
-    )
+    let names = include_str!("scripts/order/functions.txt").lines();
+    let sections: String = names.map(|name| format!(".text.{name}* .text.unlikely.{name}* ")).collect();
+    format!("SECTIONS {{ .text.start : {{ *({sections}) }} }} INSERT BEFORE .text;")
 }

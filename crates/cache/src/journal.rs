@@ -37,7 +37,13 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn record(cx: &Cx, command_line: &CommandLine, platform: &str, gain: Duration) -> Self {
+    pub fn record(
+        cx: &Cx,
+        command_line: &CommandLine,
+        platform: &str,
+        gain: Duration,
+        awaits_image: bool,
+    ) -> Self {
         let (classes, numbers) = Classes::record(cx);
         let class_path = command_line.properties.get("java.class.path").unwrap_or_default();
         let places = std::env::split_paths(class_path).chain(os::opened_files::list());
@@ -46,7 +52,7 @@ impl Journal {
             preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
             places: places.filter(|place| place.exists()).collect(),
             classes,
-            wishes: Wishes::record(&numbers),
+            wishes: Wishes::record(&numbers, awaits_image),
             gain,
             old_size: vm().heap.usage().old.used,
             statistics: jit::stored::statistics(),

@@ -134,7 +134,7 @@ impl ProgramStore {
     /// Only looking at the VM holds up safepoints.
     fn write_journal(&self, cx: &mut Cx, gain: Duration) -> Result<(), String> {
         cx.blocking(|| builder::check_room(self.command_line, &self.files))?;
-        let journal = Journal::record(cx, self.command_line, &self.platform, gain);
+        let journal = Journal::record(cx, self.command_line, &self.platform, gain, self.awaits_image);
         let write =
             move || journal.write(&self.directory, &self.files, self.command_line.flags.max_cache_size);
         cx.blocking(write).map_err(|error| error.to_string())

@@ -28,6 +28,9 @@ use crate::starts::ObjectStarts;
 /// Spaces start and end at multiples of this, which is a multiple of every supported page size.
 pub(crate) const GRANULE: usize = 64 * KIB;
 const HUGE_PAGE: usize = 2 * MIB;
+/// How much of a space has small pages. Up to this size huge ones gain nothing, they waste memory, and a virtual
+/// machine that returns free memory to its host is slow to supply them.
+const SMALL_PAGED: usize = 128 * MIB;
 /// Securing takes several system calls, so it is done this much at a time.
 const SECURING_STEP: usize = 4 * MIB;
 /// What the heap leaves of a limit on the process, for mark stacks and for throwing `OutOfMemoryError`.
@@ -121,9 +124,9 @@ impl Spaces {
         }
     }
 
-    /// Huge pages make a large space cheaper to fault in and to reach. A small program is spared them.
+    /// Huge pages make a large space cheaper to fault in and to reach.
     fn prefer_huge_pages(&self, space: &Space) {
-        let start = (space.start.get() + HUGE_PAGE).next_multiple_of(HUGE_PAGE);
+        let start = (space.start.get() + SMALL_PAGED).next_multiple_of(HUGE_PAGE);
         if start < space.limit.get() {
             self.memory.prefer_huge_pages(start..space.limit.get());
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use optimizer::{Budget, Osr};
 use runtime::journal::{MethodNumber, Numbers};
-use runtime::loading::Moment;
+use runtime::loading::{Loader, Moment};
 use runtime::{Method, log};
 use serde::{Deserialize, Serialize};
 
@@ -99,9 +99,11 @@ pub fn gain() -> Duration {
 }
 
 impl Wishes {
-    /// Those of this run, so far.
-    pub fn record(numbers: &Numbers) -> Self {
-        let wishes = wishes();
+    /// Those of this run, so far. If later runs will have a boot image that this one lacks, it does not speak for them
+    /// about the JDK's lukewarm methods: most were warmed by work that the image saves.
+    pub fn record(numbers: &Numbers, awaits_image: bool) -> Self {
+        let mut wishes = wishes();
+        wishes.retain(|(method, wish)| !awaits_image || wish.is_full || method.holder.loader != Loader::BOOT);
         for &(method, Wish { osr, is_full, heat, .. }) in &wishes {
             let osr = osr.map(|(bci, locks)| Osr { bci, locks });
             let job = Job { method, osr, budget: if is_full { Budget::Full } else { Budget::Quick } };
