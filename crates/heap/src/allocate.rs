@@ -50,6 +50,7 @@ impl Heap {
             tlab.next_size = (2 * wanted).min(eden.committed().len() / TLABS_PER_EDEN);
         }
         let Some(buffer) = (size <= wanted).then(|| eden.claim(size, wanted)).flatten() else { return false };
+        eden.prefault(buffer.clone());
         tlab.statistics.refills += 1;
         tlab.statistics.claimed += buffer.len();
         tlab.statistics.refill_waste += tlab.limit - tlab.top;

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::object::Header;
 use crate::{ObjectRef, SpaceUsage};
 
+const LEAST_PREFAULT: usize = 32 * os::KIB;
+
 /// A number that any thread may read. A lock or a safepoint orders the changes to it.
 #[derive(Debug, Default)]
 pub(crate) struct Shared(AtomicUsize);
@@ -84,6 +86,14 @@ impl Space {
         if !stale.is_empty() {
             // SAFETY: the memory is committed and the caller's alone.
             unsafe { (stale.start as *mut u8).write_bytes(0, stale.len()) };
+        }
+    }
+
+    /// Asks for the untouched pages of memory that the caller has claimed, if there are enough to be worth a call.
+    pub fn prefault(&self, range: Range<usize>) {
+        let untouched = range.start.max(self.pristine.get())..range.end;
+        if untouched.len() >= LEAST_PREFAULT {
+            os::prefault(untouched);
         }
     }
 

@@ -28,9 +28,11 @@ use crate::starts::ObjectStarts;
 /// Spaces start and end at multiples of this, which is a multiple of every supported page size.
 pub(crate) const GRANULE: usize = 64 * KIB;
 const HUGE_PAGE: usize = 2 * MIB;
-/// How much of a space has small pages. Up to this size huge ones gain nothing, they waste memory, and a virtual
+/// How much of old has small pages. Up to this size huge ones gain nothing, they waste memory, and a virtual
 /// machine that returns free memory to its host is slow to supply them.
-const SMALL_PAGED: usize = 128 * MIB;
+const SMALL_PAGED_OLD: usize = 128 * MIB;
+/// The same for a space of young, whose pages are all used unless the program is tiny.
+const SMALL_PAGED_YOUNG: usize = MIB;
 /// Securing takes several system calls, so it is done this much at a time.
 const SECURING_STEP: usize = 4 * MIB;
 /// What the heap leaves of a limit on the process, for mark stacks and for throwing `OutOfMemoryError`.
@@ -68,7 +70,6 @@ impl Spaces {
         };
         spaces.secured.set(HEAP.start);
         spaces.old.place(spaces.range());
-        spaces.prefer_huge_pages(&spaces.old);
         Ok(spaces)
     }
 
@@ -117,16 +118,17 @@ impl Spaces {
         let mut start = self.range().end - limits.total();
         assert!(old_end <= start, "young would overlap old's objects");
         self.old.limit.set(start);
+        self.prefer_huge_pages(&self.old, SMALL_PAGED_OLD);
         for (space, size) in self.all()[1..].iter().zip([limits.eden, limits.survivor, limits.survivor]) {
             space.place(start..start + size);
-            self.prefer_huge_pages(space);
+            self.prefer_huge_pages(space, SMALL_PAGED_YOUNG);
             start += size;
         }
     }
 
     /// Huge pages make a large space cheaper to fault in and to reach.
-    fn prefer_huge_pages(&self, space: &Space) {
-        let start = (space.start.get() + SMALL_PAGED).next_multiple_of(HUGE_PAGE);
+    fn prefer_huge_pages(&self, space: &Space, small_paged: usize) {
+        let start = (space.start.get() + small_paged).next_multiple_of(HUGE_PAGE);
         if start < space.limit.get() {
             self.memory.prefer_huge_pages(start..space.limit.get());
         }

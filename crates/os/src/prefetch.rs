@@ -1,4 +1,4 @@
-//! A hint to the processor's cache.
+//! Hints that memory will soon be used, to the processor and to the system.
 
 /// Starts loading the cache line at `address`, which need not be mapped.
 #[inline(always)]
@@ -10,4 +10,12 @@ pub fn prefetch(address: usize) {
         #[cfg(target_arch = "aarch64")]
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
+}
+
+/// Has the system supply the pages that `range` touches, which will soon be written. One call costs much less than a
+/// fault for each.
+pub fn prefault(range: std::ops::Range<usize>) {
+    let start = range.start & !(crate::machine::page_size() - 1);
+    // SAFETY: no content changes. Unmapped pages and older kernels give an error, and only speed differs.
+    unsafe { libc::madvise(start as *mut _, range.end - start, libc::MADV_POPULATE_WRITE) };
 }

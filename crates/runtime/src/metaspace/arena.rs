@@ -119,6 +119,9 @@ impl Metaspace {
         let (chunk, cut_from) = chunks.take(size).expect("the metaspace's address range is full");
         if cut_from >= GRANULE {
             self.reservation.commit(granules_of(&chunk)).expect("the system has no memory for the metaspace");
+            if size == LARGEST_SHARED_CHUNK {
+                os::prefault(chunk.clone());
+            }
         }
         chunk
     }
