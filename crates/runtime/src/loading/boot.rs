@@ -49,7 +49,15 @@ impl BootSource {
         {
             return Ok(found);
         }
-        let Some(location) = self.image.locate_class(&module, name) else { return Ok(None) };
+        self.read_from_image(&module, name)
+    }
+
+    pub(super) fn is_patched(&self, module: &str) -> bool {
+        self.patches.iter().any(|(patched, _)| patched == module)
+    }
+
+    pub(super) fn read_from_image(&self, module: &str, name: &[u8]) -> io::Result<Option<(Vec<u8>, String)>> {
+        let Some(location) = self.image.locate_class(module, name) else { return Ok(None) };
         let mut bytes = Vec::new();
         self.image.read_into(location, &mut bytes)?;
         Ok(Some((bytes, format!("jrt:/{module}"))))
@@ -61,12 +69,13 @@ fn read_from(path: &SearchPath, name: &[u8]) -> io::Result<Option<(Vec<u8>, Stri
 }
 
 pub(super) fn load(cx: &mut Cx, name: &[u8]) -> Result<Option<Class>> {
-    match vm().boot_source.read(name) {
-        Ok(None) => Ok(None),
-        Ok(Some((bytes, source))) => {
-            let definition = Definition { name: Some(name), source: Some(&source), ..Definition::of(&bytes) };
-            define::define_or_find(cx, &definition).map(|(class, _)| Some(class))
-        }
-        Err(error) => throw!(cx, InternalError, "cannot read class {}: {error}", names::text(name)),
-    }
+    let Some((bytes, source)) = report_failure(cx, name, vm().boot_source.read(name))? else {
+        return Ok(None);
+    };
+    let definition = Definition { name: Some(name), source: Some(&source), ..Definition::of(&bytes) };
+    define::define_or_find(cx, &definition).map(|(class, _)| Some(class))
+}
+
+pub(super) fn report_failure<T>(cx: &mut Cx, name: &[u8], read: io::Result<T>) -> Result<T> {
+    read.or_else(|error| throw!(cx, InternalError, "cannot read class {}: {error}", names::text(name)))
 }

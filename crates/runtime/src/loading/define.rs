@@ -93,7 +93,7 @@ impl<'a> Definition<'a> {
 /// Defines a class. A handle in the current scope keeps it alive.
 pub fn define(cx: &mut Cx, definition: &Definition<'_>) -> Result<Class> {
     let (class, is_new) = loader::with_lock(cx, definition.loader, |cx| define_or_find(cx, definition))?;
-    if is_new {
+    if is_new || super::shortcut::has_forestalled(class, definition.bytes) {
         return Ok(class);
     }
     let kind = class.kind_in_words();

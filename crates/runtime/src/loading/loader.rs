@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
-use super::{Moment, boot, constraints, supertypes};
+use super::{Moment, boot, constraints, shortcut, supertypes};
 use crate::exceptions::kinds;
 use crate::metaspace::{ArenaId, hash_of, spread};
 use crate::objects::retained;
@@ -93,9 +93,13 @@ impl Loader {
         self.0
     }
 
+    pub(super) fn platform() -> Option<Self> {
+        PLATFORM.get().copied()
+    }
+
     /// Whether it is the boot or the platform loader.
     pub fn is_privileged(self) -> bool {
-        self == Self::BOOT || PLATFORM.get() == Some(&self)
+        self == Self::BOOT || Self::platform() == Some(self)
     }
 
     /// Whether its classes get every format check, and the verifier.
@@ -202,12 +206,18 @@ impl Loader {
         if let known @ Some(_) = self.find_loaded(name) {
             return Ok(known);
         }
+        if self.is_permanent()
+            && let Some(class) = shortcut::load(cx, self, name)?
+        {
+            return self.record(cx, class).map(Some);
+        }
         supertypes::join_other_thread(cx, self, object, name)?;
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let dotted = cx.new_string_from_modified_utf8(&dotted)?;
         let mirror = LOAD_CLASS.call(cx, args![object, dotted])?.object();
         let class = cx.get_nullable(mirror).map(Class::of_mirror);
         let class = class.filter(|class| *class.name == *name && !class.is_primitive() && !class.is_hidden());
+        class.inspect(|&class| shortcut::learn_from(class));
         class.map(|class| self.record(cx, class)).transpose()
     }
 
@@ -297,7 +307,7 @@ impl Saved {
             SavedLoader { object, classes }
         });
         let retained_by_boot = std::mem::take(&mut *RETAINED_BY_BOOT.lock());
-        Self { loaders: loaders.collect(), platform: PLATFORM.get().copied(), retained_by_boot }
+        Self { loaders: loaders.collect(), platform: Loader::platform(), retained_by_boot }
     }
 
     pub(super) fn restore(self) {

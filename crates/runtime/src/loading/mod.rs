@@ -12,6 +12,7 @@ mod layout;
 mod loader;
 mod moment;
 mod search_path;
+mod shortcut;
 mod stand_in;
 mod supertypes;
 pub(crate) mod unloading;

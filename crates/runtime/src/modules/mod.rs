@@ -62,6 +62,8 @@ struct Module {
 struct Package {
     module: ModuleId,
     exports: Audience,
+    /// In a module of the JDK's image, a class that the loader's own code has defined.
+    first_class: Option<Class>,
 }
 
 /// A set of modules.
@@ -269,8 +271,9 @@ pub fn declare(cx: &mut Cx, object: Handle, declaration: Declaration) -> Result<
         .modules
         .entry(id)
         .and_modify(|module| (module.open, module.version, module.location) = (open, version, location));
-    let entries =
-        packages.into_iter().map(|name| (name.into(), Package { module: id, exports: Audience::default() }));
+    let entries = packages
+        .into_iter()
+        .map(|name| (name.into(), Package { module: id, exports: Audience::default(), first_class: None }));
     graph.packages.entry(loader).or_default().extend(entries);
     drop(graph);
     if id == ModuleId::BASE {
@@ -315,6 +318,20 @@ pub(crate) fn boot_module_of(package: &[u8]) -> Option<Arc<str>> {
     let module =
         if graph.is_booting() { ModuleId::BASE } else { graph.package(Loader::BOOT, package)?.module };
     graph.modules[&module].name.clone()
+}
+
+/// The class that was [noted](note_first_class) for a loader's package.
+pub(crate) fn first_class_of(loader: Loader, package: &[u8]) -> Option<Class> {
+    GRAPH.read().package(loader, package)?.first_class
+}
+
+/// Remembers a permanent class of a named module, unless its package has one.
+pub(crate) fn note_first_class(class: Class) {
+    let mut graph = GRAPH.write();
+    let packages = graph.packages.get_mut(&class.loader);
+    if let Some(package) = packages.and_then(|packages| packages.get_mut(names::package_of(&class.name))) {
+        package.first_class.get_or_insert(class);
+    }
 }
 
 /// What keeps code in one class from using a public class.
