@@ -355,3 +355,17 @@ fn class_files_that_the_builder_has_missed_once_are_stored_later() {
     site.finish();
     assert_all_hit(&site.log(APP));
 }
+
+/// What the builder cannot know, the run must still learn.
+#[test]
+fn a_long_run_inlines_a_proxy_as_it_does_without_a_pack() {
+    let cache = Cache::trained();
+    let size_of_full_code = |option: &str| {
+        let stdout = cache.run(&format!("-Xbatch -XX:+PrintCompilation {option} Does proxy")).stdout;
+        let size =
+            |line: &str| line.split_once("Does::sum [Full]")?.1.trim().split_once(" bytes")?.0.parse().ok();
+        stdout.lines().rev().find_map(size).unwrap_or_else(|| panic!("{stdout}"))
+    };
+    let [fresh, warm]: [u32; 2] = ["--train", NO_BUILDER].map(size_of_full_code);
+    assert!(warm.abs_diff(fresh) < fresh / 8, "{warm} bytes with a pack, {fresh} without");
+}

@@ -34,7 +34,7 @@ use runtime::{Cx, Engine, Method, Result, Resumption, RootVisitor, Slot};
 
 use frame::Frame;
 pub use profile::{Profile, SeenTypes, SiteKind};
-pub use tiering::{CALLS_PER_REPORT, Counts, counts, report_after};
+pub use tiering::{CALLS_PER_REPORT, Counts, counts, report_after, start_profile};
 
 /// The runtime's [`Engine`].
 pub struct Interpreter;

@@ -40,6 +40,11 @@ pub fn report_after(method: Method, calls: u32) {
     Execution::if_called(method).inspect(|execution| execution.counters.restart(Some(calls)));
 }
 
+/// Profiles a method from its next call on, if it has been called.
+pub fn start_profile(method: Method) {
+    Execution::if_called(method).inspect(|execution| _ = Profile::start(method, execution));
+}
+
 /// The live form of [`Counts`].
 pub struct Counters {
     invocations: AtomicU32,

@@ -2,6 +2,8 @@ import java.lang.invoke.MethodType;
 import java.lang.ref.Cleaner;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntUnaryOperator;
 
 /** Small programs, chosen by the first argument. */
 public class Does {
@@ -33,6 +36,12 @@ public class Does {
                     System.out.println(count);
                 }
             }
+            case "proxy" -> {
+                InvocationHandler handler = (self, method, arguments) -> (int) arguments[0] * 31 + 7;
+                Class<?>[] faces = {IntUnaryOperator.class};
+                var proxy = (IntUnaryOperator) Proxy.newProxyInstance(Does.class.getClassLoader(), faces, handler);
+                for (int i = 0; i < 20_000; i++) sum(proxy);
+            }
             case "subclass" -> subclass();
             case "ready" -> {
                 Class<?> type = Class.forName("jdk.internal.misc.Unsafe");
@@ -47,6 +56,12 @@ public class Does {
             }
             default -> throw new IllegalArgumentException(args[0]);
         }
+    }
+
+    static int sum(IntUnaryOperator operator) {
+        int sum = 0;
+        for (int i = 0; i < 20; i++) sum += operator.applyAsInt(i);
+        return sum;
     }
 
     /** Needs the threads that serve the collector, and makes a full collection move the image's objects. */

@@ -86,7 +86,7 @@ fn compile(
     let osr = wish.osr.map(|(bci, locks)| Osr { bci, locks });
     let mut job = Job { method, osr, budget: if wish.is_full { Budget::Full } else { Budget::Quick } };
     let mut graph = portable::optimize(cx, job, outlook).ok()?;
-    let is_hampered = wish.is_full && (graph.is_hampered || !outlook.is_trusting);
+    let is_hampered = wish.is_full && (graph.is_hampered || graph.has_strangers || !outlook.is_trusting);
     if is_hampered {
         // Full code would never make way for better.
         job.budget = Budget::Quick;
@@ -96,6 +96,7 @@ fn compile(
     if is_full && osr.is_none() {
         update(method, output, |experience| experience.compiled_size = machine.size() as u32);
     }
+    let (has_strangers, locks) = (graph.has_strangers, osr.map_or(0, |osr| osr.locks));
     let recipe = graph.notes.into_recipe(cx, &graph.symbols, &machine);
-    Some(Preamble { is_full, is_hampered, locks: osr.map_or(0, |osr| osr.locks), recipe }.encode(machine))
+    Some(Preamble { is_full, is_hampered, has_strangers, locks, recipe }.encode(machine))
 }

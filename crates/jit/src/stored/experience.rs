@@ -39,8 +39,8 @@ pub struct Types {
     pub classes: SmallVec<[(ClassKey, u32); MAX_CLASSES]>,
     pub others: u32,
     pub null_seen: bool,
-    /// Whether a class that the builder could not find is among the others.
-    pub has_strangers: bool,
+    /// The objects of classes that the builder could not find, in the latest run.
+    pub strangers: u32,
 }
 
 impl Experience {
@@ -69,7 +69,7 @@ impl Experience {
                     classes,
                     others: seen.others,
                     null_seen: seen.null_seen,
-                    has_strangers: false,
+                    strangers: 0,
                 }))
             }
         };
@@ -131,12 +131,12 @@ impl Types {
         self.null_seen |= later.null_seen;
         self.others = self.others.saturating_add(later.others);
         // A run with a mock or a proxy says nothing of the next.
-        self.has_strangers = false;
+        self.strangers = 0;
         for &(class, count) in &later.classes {
             if exists(class) {
                 add_class(&mut self.classes, class, count);
             } else {
-                (self.others, self.has_strangers) = (self.others.saturating_add(count), true);
+                self.strangers = self.strangers.saturating_add(count);
             }
         }
         self.others = self.others.saturating_add(keep_commonest(&mut self.classes));

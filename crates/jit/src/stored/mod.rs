@@ -32,6 +32,8 @@ use crate::machine::Machine;
 /// What comes first in an entry of code. The [`Machine`] follows it.
 #[derive(Serialize, Deserialize)]
 struct Preamble {
+    /// Whether it meets generated classes, which only the run can name. It comes first, since it is also read alone.
+    has_strangers: bool,
     is_full: bool,
     /// Whether it is quick code only because a run's own compiler knows more than the builder.
     is_hampered: bool,

@@ -22,6 +22,8 @@ use crate::registry::Registry;
 
 /// The calls before each try. The first few do much of a method's linking, and take its rarest paths.
 const CALLS_BEFORE_TRIES: [u32; 4] = [4, 12, 48, 64];
+/// The tries that code waits for a profile.
+const TRIES_TO_PROFILE: u8 = 2;
 /// The tries after which code that is still early is left alone.
 const MAX_TRIES: u8 = 24;
 /// How often code is installed again in vain for a proviso, before it is given up.
@@ -99,6 +101,9 @@ pub fn own(cx: &mut Cx, method: Method, osr: Option<Osr>) -> Result<(), Option<u
         return Err(None);
     }
     let bytes = store.read(code_key(method, key.1));
+    if let Some(tries) = bytes.as_deref().and_then(|bytes| wait_for_profile(method, key.1, bytes)) {
+        return Err(Some(tries));
+    }
     let outcome = bytes.map(|bytes| install(cx, method, osr, &bytes, Origin::Stored));
     let mut registry = JIT.registry.lock();
     let recall = &mut registry.entry_point(key).recall;
@@ -111,6 +116,21 @@ pub fn own(cx: &mut Cx, method: Method, osr: Option<Osr>) -> Result<(), Option<u
         State::Hit => Ok(()),
         state => Err((state == State::Missed(Miss::Early)).then_some(recall.tries)),
     }
+}
+
+/// Leaves code that meets generated classes to the interpreter for a few tries. Otherwise the run's own compiler would
+/// never learn which they are. Gives the number of tries so far.
+fn wait_for_profile(method: Method, loop_header: Option<u32>, bytes: &[u8]) -> Option<u8> {
+    let has_strangers: bool = postcard::from_bytes(bytes).expect("the entry is whole");
+    has_strangers.then_some(())?;
+    let mut registry = JIT.registry.lock();
+    let recall = &mut registry.entry_point((method, loop_header)).recall;
+    (recall.installations == 0 && recall.tries < TRIES_TO_PROFILE).then_some(())?;
+    recall.tries += 1;
+    let tries = recall.tries;
+    drop(registry);
+    interpreter::start_profile(method);
+    Some(tries)
 }
 
 /// Installs another program's code for a job, once. It comes only now, so that this program has a profile of its own.

@@ -41,16 +41,30 @@ pub struct Portable {
     pub notes: Notes,
     /// Whether something that the journal lacks has cost it a call's target.
     pub is_hampered: bool,
+    /// Whether it meets objects of classes that the journal lacks.
+    pub has_strangers: bool,
 }
 
 /// Optimises a method of a replayed journal. The symbols last as long as the caller's handle scope.
 pub fn optimize(cx: &mut Cx, job: Job, outlook: Outlook) -> Result<Portable, Bailout> {
     let (outcome, symbols) = RuntimeWorld::during(cx, job, |live, request| {
-        let mut world = PortableWorld { live, outlook, notes: Notes::default(), is_hampered: false };
+        let mut world = PortableWorld {
+            live,
+            outlook,
+            notes: Notes::default(),
+            is_hampered: false,
+            has_strangers: false,
+        };
         let optimized = optimizer::compile(&mut world, request)?;
-        Ok((optimized, world.notes, world.is_hampered))
+        Ok((optimized, world.notes, world.is_hampered, world.has_strangers))
     });
-    outcome.map(|(optimized, notes, is_hampered)| Portable { optimized, symbols, notes, is_hampered })
+    outcome.map(|(optimized, notes, is_hampered, has_strangers)| Portable {
+        optimized,
+        symbols,
+        notes,
+        is_hampered,
+        has_strangers,
+    })
 }
 
 struct PortableWorld<'a, 'cx> {
@@ -58,6 +72,7 @@ struct PortableWorld<'a, 'cx> {
     outlook: Outlook,
     notes: Notes,
     is_hampered: bool,
+    has_strangers: bool,
 }
 
 impl PortableWorld<'_, '_> {
@@ -324,6 +339,8 @@ impl World for PortableWorld<'_, '_> {
     }
 
     fn handle_layout(&mut self) -> Option<HandleLayout> {
+        // It is asked for only to call a handle that could not be seen through.
+        self.is_hampered = true;
         self.live.handle_layout()
     }
 
@@ -365,7 +382,7 @@ impl World for PortableWorld<'_, '_> {
         let profile = self.live.type_profile(method, bci)?;
         profile.classes.iter().for_each(|&(class, _)| _ = self.find(class));
         let stored = self.live.profiles.stored(self.live.method(method)).types(bci);
-        self.is_hampered |= stored.is_some_and(|types| types.has_strangers);
+        self.has_strangers |= stored.is_some_and(|types| types.strangers > 0);
         Some(profile)
     }
 }

@@ -49,6 +49,10 @@ impl Profiles {
         self.exists(method).then_some(())?;
         let mut seen = Profile::of(method).map(|live| live.types(bci)).unwrap_or_default();
         if let Some(stored) = self.stored(method).types(bci) {
+            // What this run has seen stands for the classes that could not be named.
+            if seen.classes.is_empty() {
+                seen.others = stored.strangers;
+            }
             for &(key, count) in &stored.classes {
                 key.find(method.holder.loader)
                     .inspect(|&class| experience::add_class(&mut seen.classes, class, count));
