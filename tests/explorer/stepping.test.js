@@ -92,8 +92,7 @@ test("each goal stops where it should, and a signal ends a program that is held"
     [{ goal: "over" }, "main:10"],
     [{ goal: "over", breakpoints: [line(5)] }, "twice:5 main:10"],
     [{ goal: { line: line(11) } }, "main:11"],
-    // The first use of `Math` asks the application's loader for it.
-    [{ goal: "into", entersLibrary: true }, "loadClass:\\d+ main:11"],
+    [{ goal: "into", entersLibrary: true }, "abs:\\d+ main:11"],
     [{ goal: "out", entersLibrary: true }, "main:11"],
     [{ goal: "exception" }, "main:14"],
     [{ goal: "collection" }, "main:17"],
