@@ -87,7 +87,7 @@ fn tags(log: &str) -> String {
 
 #[test]
 fn each_option_selects_its_tags() {
-    let details = "gc gc,cpu gc,exit gc,heap gc,init gc,metaspace gc,start";
+    let details = "gc gc,cpu gc,exit gc,heap gc,init gc,metaspace gc,start gc,task";
     for (options, expected) in [
         ("", ""),
         ("-Xlog:gc", "gc"),
@@ -118,20 +118,22 @@ fn a_collection_is_logged_in_hotspots_words() {
         [
             "Pause Young (Allocation Failure)",
             "TLAB totals: thrds: # refills: # max: # slow allocs: # max # waste: #.#% gc: #B max: #B slow: #B max: #B",
+            "Used # of # workers",
             "Desired survivor size # bytes, new threshold # (max threshold #)",
             "Age table:",
             "- age #: # bytes, # total",
             "DefNew: #K(#K)->#K(#K) Eden: #K(#K)->#K(#K) From: #K(#K)->#K(#K)",
             "Tenured: #K(#K)->#K(#K)",
+            "Tenured is compact, and filled by bumping a pointer",
             "Metaspace: #K(#K)->#K(#K)",
             "Pause Young (Allocation Failure) #M->#M(#M) #.#ms",
             "User=#.#s Sys=#.#s Real=#.#s",
         ]
     );
-    assert_eq!(numbers(first[2]), [512 << 10, 15, 15]);
-    let survived = numbers(first[4])[1];
+    assert_eq!(numbers(first[3]), [512 << 10, 15, 15]);
+    let survived = numbers(first[5])[1];
     assert!(survived > 100_000, "{log}");
-    assert_eq!(numbers(first[5])[5..], [8192, 0, 8192, 0, 1024, survived >> 10, 1024]);
+    assert_eq!(numbers(first[6])[5..], [8192, 0, 8192, 0, 1024, survived >> 10, 1024]);
     assert!(numbers(line_with(&log, "GC(1) - age   2"))[2] > 100_000, "{log}");
     line_with(&log, "Pause Full (System.gc()) ");
     line_with(&log, "Heap Max Capacity: 32M");

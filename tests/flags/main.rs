@@ -4,6 +4,7 @@
 
 mod cache;
 mod classes;
+mod collector;
 mod compiler;
 mod heap;
 mod layout;

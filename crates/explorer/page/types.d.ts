@@ -59,6 +59,7 @@ export interface Heap {
   spaces: Space[];
   max: number;
   threshold: number;
+  oldState: "Compact" | "Marking" | "Sweeping" | "Swept";
 }
 export interface Occupancy {
   eden: number;

@@ -3,7 +3,7 @@
 use os::KIB;
 
 use crate::object::Header;
-use crate::{Heap, OBJECT_ALIGNMENT, Tlab, TlabStatistics};
+use crate::{Heap, OBJECT_ALIGNMENT, Tlab, TlabStatistics, space};
 
 /// How much of a TLAB is zeroed at once. It leaves most of a first-level cache to the program.
 const ZEROING_CHUNK: usize = 16 * KIB;
@@ -67,7 +67,7 @@ impl Heap {
                 eden.zero(claimed.clone());
                 Some(claimed.start)
             }
-            None if size > eden.committed().len() => self.allocate_old(size),
+            None if size > eden.end.get() - eden.bottom.get() => self.allocate_old(size),
             None => None,
         }
     }
@@ -75,18 +75,29 @@ impl Heap {
     /// Like [`allocate`](Self::allocate), but in old, where only a full collection moves the object.
     /// Stores to it need no barrier until the next safepoint.
     pub fn allocate_old(&self, size: usize) -> Option<usize> {
-        let old = &self.spaces.old;
-        let claimed = {
-            let mut collector = self.collector.lock();
-            let allowed = old.objects().len().saturating_add(size) <= collector.sizing.full_threshold();
-            if !allowed || !self.spaces.extend_old(old.top.get() + size) {
-                collector.old_demand = collector.old_demand.max(size);
-                return None;
-            }
-            old.claim(size, size)?
+        let (spaces, mut collector) = (&*self.spaces, self.collector.lock());
+        let is_allowed = spaces.old.used().saturating_add(size) <= collector.old_allowance;
+        // The marker would take a half-made object among the others for a whole one.
+        let may_use_holes = !collector.is_marking();
+        let taken = is_allowed.then(|| spaces.free.lock().take_for_program(spaces, size, may_use_holes));
+        let Some((claimed, is_hole)) = taken.flatten() else {
+            collector.old_demand = collector.old_demand.max(size);
+            return None;
         };
-        self.spaces.starts.record(claimed.start, size);
-        old.zero(claimed.clone());
+        if size >= collector.old_demand {
+            collector.old_demand = 0;
+        }
+        match collector.fresh_old.last_mut() {
+            Some(last) if last.end == claimed.start => last.end = claimed.end,
+            _ => collector.fresh_old.push(claimed.clone()),
+        }
+        drop(collector);
+        spaces.starts.record(claimed.start, size);
+        if is_hole {
+            space::zero(claimed.clone())
+        } else {
+            spaces.old.zero(claimed.clone())
+        }
         Some(claimed.start)
     }
 
@@ -100,7 +111,7 @@ impl Heap {
 
     fn abandon(tlab: &mut Tlab) {
         if tlab.top < tlab.limit {
-            Header::gap(tlab.limit - tlab.top).write(tlab.top);
+            Header::fill(&(tlab.top..tlab.limit));
         }
         *tlab = Tlab {
             next_size: tlab.next_size,

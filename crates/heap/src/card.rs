@@ -4,14 +4,23 @@
 //! dirty card. The barrier does not filter, so young has cards too; nothing reads them.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use os::layout::{CARD_TABLE, HEAP};
 
 /// A card covers `1 << CARD_SHIFT` bytes of the heap.
 pub const CARD_SHIFT: u32 = 9;
-/// What the barrier writes to a card. A clean card is 0.
-pub const DIRTY_CARD: u8 = 1;
+/// What the barrier writes to a card.
+pub const DIRTY_CARD: u8 = CardState::Dirty as u8;
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum CardState {
+    Clean = 0,
+    Dirty = 1,
+    /// It was dirty, and a minor collection has dealt with it, but the concurrent marker has not.
+    Stale = 2,
+}
 
 /// The bytes that a card covers.
 pub(crate) const CARD_SIZE: usize = 1 << CARD_SHIFT;
@@ -22,12 +31,17 @@ fn card_of(address: usize) -> usize {
     CARD_TABLE.start + (address >> CARD_SHIFT)
 }
 
+#[inline(always)]
+fn card<'a>(address: usize) -> &'a AtomicU8 {
+    // SAFETY: the heap maps the cards of all its objects.
+    unsafe { AtomicU8::from_ptr(card_of(address) as *mut u8) }
+}
+
 /// The write barrier: call it after storing a reference at `slot_address`, in the heap.
 #[inline(always)]
 pub fn mark_card(slot_address: usize) {
     debug_assert!(HEAP.contains(&slot_address));
-    // SAFETY: the heap maps the cards of all its objects.
-    unsafe { AtomicU8::from_ptr(card_of(slot_address) as *mut u8) }.store(DIRTY_CARD, Relaxed);
+    card(slot_address).store(DIRTY_CARD, Relaxed);
 }
 
 /// The write barrier for a bulk store to the addresses `slots`.
@@ -53,27 +67,51 @@ pub(crate) fn cards_of(range: Range<usize>) -> Range<usize> {
 #[inline(always)]
 fn with_cards<R>(range: Range<usize>, use_cards: impl FnOnce(&mut [u8]) -> R) -> R {
     let cards = cards_of(range);
-    // SAFETY: the cards are mapped, no other thread runs, and the callers below mark none meanwhile.
+    // SAFETY: the cards are mapped, no other thread has these, and the callers below mark none meanwhile.
     use_cards(unsafe { std::slice::from_raw_parts_mut(cards.start as *mut u8, cards.len()) })
 }
 
 /// Whether the card that covers `address` is dirty.
 pub(crate) fn is_dirty(address: usize) -> bool {
-    with_cards(address..address + 1, |cards| cards[0] == DIRTY_CARD)
+    card(address).load(Relaxed) == DIRTY_CARD
 }
 
-/// Cleans the first dirty card of `range`, and returns the first address that it covers.
+/// Puts the first dirty card of `range` in the state `cleaned`, and returns the first address that it covers.
 #[inline]
-pub(crate) fn take_dirty(range: Range<usize>) -> Option<usize> {
+pub(crate) fn take_dirty(range: Range<usize>, cleaned: CardState) -> Option<usize> {
     let first = card_start(range.start);
     with_cards(range, |cards| {
         let index = if *cards.first()? == DIRTY_CARD { 0 } else { memchr::memchr(DIRTY_CARD, cards)? };
-        cards[index] = 0;
+        cards[index] = cleaned as u8;
         Some(first + index * CARD_SIZE)
     })
 }
 
+/// Cleans each stale card of `range`, and visits the first address that it covers. If `with_dirty`, it visits the dirty
+/// ones too. The program may be running, and `range` starts at a multiple of eight cards.
+#[inline(always)]
+pub(crate) fn take_stale(range: Range<usize>, with_dirty: bool, mut visit: impl FnMut(usize)) {
+    const GROUP: usize = size_of::<u64>() * CARD_SIZE;
+    for group in range.clone().step_by(GROUP) {
+        // SAFETY: the word is aligned, and cards are committed by the page.
+        if unsafe { AtomicU64::from_ptr(card_of(group) as *mut u64) }.load(Relaxed) == 0 {
+            continue;
+        }
+        for address in (group..range.end.min(group + GROUP)).step_by(CARD_SIZE) {
+            let (card, [clean, stale]) = (card(address), [CardState::Clean as u8, CardState::Stale as u8]);
+            let is_due = match card.load(Relaxed) {
+                DIRTY_CARD => with_dirty,
+                // A barrier may be dirtying it again, which must not be undone.
+                state => state == stale && card.compare_exchange(stale, clean, Relaxed, Relaxed).is_ok(),
+            };
+            if is_due {
+                visit(address);
+            }
+        }
+    }
+}
+
 /// Cleans every card of `range`.
 pub(crate) fn clean(range: Range<usize>) {
-    with_cards(range, |cards| cards.fill(0));
+    with_cards(range, |cards| cards.fill(CardState::Clean as u8));
 }

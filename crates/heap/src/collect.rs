@@ -1,87 +1,30 @@
 //! Chooses, runs and escalates collections, and resizes the spaces after them.
 //!
-//! 1. A minor collection runs, unless a full one is asked for or due, or old is unlikely to hold what would
-//!    be promoted.
+//! 1. A minor collection runs, unless a full one is asked for or [due](Collector::full_is_due).
 //! 2. Otherwise, or if promotion fails, a full collection runs.
 //! 3. If that leaves no room, and spared a soft reference, another runs that spares none.
 //! 4. If there is still no room, the allocation is out of memory. "Room" includes a margin, so that a nearly
 //!    full heap fails at once, and whoever handles the error can still allocate a little.
+//!
+//! After a minor collection, the same pause may go on to a [remark](Heap::remark).
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use os::{Account, MIB, MemoryError};
+use os::{Account, MIB};
 
+use crate::card::CardState;
+use crate::collector::Collector;
+use crate::concurrent::{Cycle, Marking};
+use crate::gang::Gang;
+use crate::mark::{Marker, Progress};
 use crate::references::Discovery;
-use crate::sizing::{FullSample, Sizing};
+use crate::scavenge::{self, Plan};
+use crate::sizing::YoungSample;
 use crate::space::walk;
-use crate::spaces::Spaces;
-use crate::tenuring::Tenuring;
-use crate::{Collection, Config, Heap, Host, Outcome, Request, compact, mark, mark_cards, scavenge, verify};
+use crate::{Collection, Heap, Host, Outcome, Request, compact, mark_cards, verify};
 
-/// What is remembered from one collection to the next.
-pub(crate) struct Collector {
-    pub sizing: Sizing,
-    pub tenuring: Tenuring,
-    /// The largest allocation that old has refused since the last collection.
-    pub old_demand: usize,
-    /// Objects in old from here on were allocated there since the last collection.
-    fresh_old: usize,
-    /// A cautious guess at what the next minor collection will promote.
-    expected_promotion: usize,
-    used_after_last: usize,
-    last_ended: Instant,
-    live_after_last_full: usize,
-    last_full_ended: Instant,
-}
-
-impl Collector {
-    /// Gives `spaces` their first sizes.
-    pub fn new(config: &Config, spaces: &Spaces) -> Result<Self, MemoryError> {
-        let now = Instant::now();
-        let collector = Self {
-            sizing: Sizing::new(config),
-            tenuring: Tenuring::new(config),
-            old_demand: 0,
-            fresh_old: spaces.old.top.get(),
-            expected_promotion: 0,
-            used_after_last: 0,
-            last_ended: now,
-            live_after_last_full: 0,
-            last_full_ended: now,
-        };
-        spaces.place_young(collector.sizing.young_limits());
-        collector.commit(spaces)?;
-        Ok(collector)
-    }
-
-    /// Takes old's first objects to be what a full collection has left.
-    pub fn take_as_settled(&mut self, objects: Range<usize>) {
-        self.fresh_old = objects.end;
-        (self.used_after_last, self.live_after_last_full) = (objects.len(), objects.len());
-    }
-
-    /// Brings what the spaces have committed in line with the sizing.
-    fn commit(&self, spaces: &Spaces) -> Result<(), MemoryError> {
-        let young = self.sizing.young_capacities();
-        // Pages below the threshold will soon be filled again, so they are kept.
-        let old = spaces.old.committed().len().min(self.sizing.full_threshold());
-        // Old goes first, since young may need what it gives back. One refusal does not stop the others.
-        let capacities = [
-            (&spaces.old, old.max(self.sizing.least_old())),
-            (&spaces.eden, young.eden),
-            (spaces.survivor(), young.survivor),
-            (spaces.spare_survivor(), young.survivor),
-        ];
-        capacities.map(|(space, capacity)| spaces.resize(space, capacity)).into_iter().collect()
-    }
-
-    fn full_is_due(&self, spaces: &Spaces) -> bool {
-        let old = spaces.old.usage();
-        let promotion = self.expected_promotion.min(spaces.used() - old.used);
-        self.old_demand > 0 || old.used > self.sizing.full_threshold() || old.used + promotion > old.max
-    }
-}
+/// An object of this size is promoted when it first survives, unless the user has sized young.
+const LARGE_OBJECT: usize = MIB;
 
 impl Heap {
     /// Collects at least as thoroughly as `request` asks.
@@ -90,44 +33,100 @@ impl Heap {
     /// No other thread may touch the heap meanwhile. Every TLAB must be retired, every object must have its
     /// header, and every reference held outside the heap and used later must be among `host`'s roots.
     pub unsafe fn collect(&self, request: Request, host: &mut impl Host) -> Outcome {
-        let _account = Account::Collector.enter();
-        let collector = &mut *self.collector.lock();
-        let spaces = &self.spaces;
-        let (used_before, eden_before) = (spaces.used(), spaces.eden.usage());
-        let eden_top = spaces.eden.top.get();
+        self.pause(host, |collector, cycle, host| {
+            let (spaces, started) = (&*self.spaces, Instant::now());
+            let (used_before, eden) = (spaces.used(), spaces.eden.usage());
+            // Requests that come early, from a stress flag or `System.gc()`, say nothing of young's size.
+            let under_pressure = eden.used >= eden.committed / 2;
+            let (kind, out_of_memory) = self.escalate(collector, cycle, request, host);
+            let (pause, used_after) = (started.elapsed(), spaces.used());
+            if under_pressure && request.kind == Collection::Minor {
+                let (mutator, copied) = (started - collector.last_ended, collector.last_copied);
+                match kind {
+                    Collection::Minor => {
+                        collector.sizing.young.adapt(&YoungSample {
+                            pause,
+                            mutator,
+                            copied,
+                            kept: used_after,
+                        });
+                    }
+                    Collection::Full => collector.sizing.young.note_other_pause(pause),
+                }
+            }
+            collector.last_minor_pause = pause;
+            let remark_is_due = kind == Collection::Minor && collector.remark_is_due(spaces, cycle);
+            Outcome { kind, out_of_memory, remark_is_due, used_before, used_after, pause }
+        })
+    }
 
+    /// Starts the concurrent marking of old, helps it along, or ends it. In the last case it returns true: references
+    /// and weak roots are then settled as by a full collection, though nothing has moved.
+    ///
+    /// # Safety
+    /// As for [`collect`](Self::collect), whose outcome has asked for this. Nothing has been allocated since.
+    pub unsafe fn remark(&self, host: &mut impl Host) -> bool {
+        self.pause(host, |collector, cycle, host| {
+            let (spaces, started) = (&*self.spaces, Instant::now());
+            assert!(spaces.eden.objects().is_empty(), "a remark follows a minor collection");
+            let allowance = collector.begin_remark(spaces, cycle);
+            let marking = cycle.marking.get_or_insert_with(|| {
+                spaces.free.lock().sweep_for(spaces, usize::MAX);
+                Marking::new(Gang::new(&self.config), self.discovery(collector, false, host))
+            });
+            let used_before = spaces.old.used();
+            let live = marking.remark(spaces, allowance.map(|time| started + time), host);
+            if live.is_some() {
+                cycle.marking = None;
+                collector.end_marking(spaces, used_before);
+            }
+            collector.make_way_for_old(spaces);
+            self.count(Collection::Full, live.is_some(), started.elapsed());
+            live.is_some()
+        })
+    }
+
+    /// Does what comes before and after the `work` of any pause.
+    pub(crate) fn pause<H: Host, R>(
+        &self,
+        host: &mut H,
+        work: impl FnOnce(&mut Collector, &mut Cycle, &mut H) -> R,
+    ) -> R {
+        let _account = Account::Collector.enter();
+        let (collector, cycle) = (&mut *self.collector.lock(), &mut *self.cycle.lock());
+        let (spaces, eden_top) = (&*self.spaces, self.spaces.eden.top.get());
         // Compiled code omits the barrier on objects that it has just allocated.
-        walk(collector.fresh_old..spaces.old.top.get(), |object| object.for_each_run(mark_cards));
+        for fresh in collector.fresh_old.drain(..) {
+            walk(fresh, |object| object.for_each_run(mark_cards));
+        }
         if self.config.verify {
             verify::lift_protection(spaces);
-            verify::check(spaces, host, "before a collection");
+            verify::check(self, host, "before a collection");
         }
 
-        let started = Instant::now();
-        // Requests that come early, from a stress flag or `System.gc()`, say nothing of young's size.
-        let under_pressure = collector.old_demand > 0 || eden_before.used >= eden_before.committed / 2;
-        let (kind, out_of_memory) = self.escalate(collector, request, host);
-        let (pause, used_after) = (started.elapsed(), spaces.used());
-        if under_pressure && request.kind == Collection::Minor {
-            collector.sizing.adapt_young(pause, started - collector.last_ended, used_after);
-        }
+        collector.fit(spaces);
+        let result = work(collector, cycle, host);
         // A space that the system will not let grow stays smaller, and allocation meets the refusal.
         let _ = collector.commit(spaces);
 
         if self.config.verify {
-            verify::check(spaces, host, "after a collection");
+            verify::check(self, host, "after a collection");
             verify::protect_emptied(spaces, eden_top);
         }
-        collector.fresh_old = spaces.old.top.get();
-        collector.used_after_last = used_after;
-        collector.last_ended = Instant::now();
-        Outcome { kind, out_of_memory, used_before, used_after, pause }
+        if let Some(marking) = &mut cycle.marking {
+            marking.extend(spaces);
+        }
+        collector.look_ahead(spaces, cycle);
+        collector.end_pause(spaces, cycle);
+        cycle.resume(&self.cycle, &self.spaces);
+        result
     }
 
     /// Returns the last kind of collection that ran, and whether the request is out of memory.
     fn escalate(
         &self,
         collector: &mut Collector,
+        cycle: &mut Cycle,
         request: Request,
         host: &mut impl Host,
     ) -> (Collection, bool) {
@@ -138,6 +137,7 @@ impl Heap {
         {
             return (Collection::Minor, false);
         }
+        cycle.abandon(&self.spaces);
         // Another thread's refused allocation is served too, if there is room for it.
         let demands = [request.allocation.max(std::mem::take(&mut collector.old_demand)), request.allocation];
         let fits = |collector: &Collector| {
@@ -154,15 +154,16 @@ impl Heap {
 
     /// Returns false if promotion failed.
     fn minor(&self, collector: &mut Collector, clear_soft: bool, host: &mut impl Host) -> bool {
-        let (spaces, started) = (&self.spaces, Instant::now());
-        let old_top = spaces.old.top.get();
-        let discovery = self.discovery(collector, clear_soft, host);
-        let scavenged = scavenge::scavenge(spaces, collector.tenuring.threshold(), discovery, host);
-
-        let promoted = spaces.old.top.get() - old_top;
-        collector.expected_promotion = (promoted + promoted / 4).max(collector.expected_promotion / 2);
-        collector.tenuring.adapt(&scavenged.ages, spaces.survivor().committed().len());
-        self.count(Collection::Minor, started.elapsed());
+        let (spaces, started) = (&*self.spaces, Instant::now());
+        let plan = Plan {
+            gang: Gang::new(&self.config),
+            threshold: collector.tenuring.threshold(),
+            large_size: if self.config.young_size.is_some() { usize::MAX } else { LARGE_OBJECT },
+            cleaned: if collector.is_marking() { CardState::Stale } else { CardState::Clean },
+        };
+        let scavenged = scavenge::scavenge(spaces, plan, self.discovery(collector, clear_soft, host), host);
+        collector.end_minor(spaces, &scavenged);
+        self.count(Collection::Minor, true, started.elapsed());
         !scavenged.promotion_failed
     }
 
@@ -174,44 +175,32 @@ impl Heap {
         demands: [usize; 2],
         host: &mut impl Host,
     ) -> bool {
-        let (spaces, started) = (&self.spaces, Instant::now());
-        let inflow = spaces.old.objects().len().saturating_sub(collector.live_after_last_full);
-        let marked = mark::mark(spaces, self.discovery(collector, clear_soft, host), host);
-        compact::compact(spaces, marked.live, host);
-
-        let (live, pause) = (spaces.used(), started.elapsed());
-        let sizing = &mut collector.sizing;
-        let demand = demands.into_iter().find(|&demand| sizing.has_room(live, demand)).unwrap_or(0);
-        sizing.adapt_old(&FullSample {
-            live,
-            demand,
-            inflow,
-            pause,
-            interval: started - collector.last_full_ended,
-        });
-        if sizing.young_limits().total() != spaces.young().len() {
-            spaces.place_young(sizing.young_limits());
-        }
-        spaces.fit_young();
-        collector.expected_promotion /= 2;
-        collector.live_after_last_full = live;
-        collector.last_full_ended = started + pause;
-        self.count(Collection::Full, pause);
-        marked.kept_soft
+        let (spaces, started) = (&*self.spaces, Instant::now());
+        let (used_before, gang) = (spaces.old.used(), Gang::new(&self.config));
+        let progress =
+            Progress { discovery: self.discovery(collector, clear_soft, host), ..Progress::default() };
+        let live = spaces.marks.open(spaces.all().map(|space| space.objects()));
+        let mut marker = Marker { live, limit: usize::MAX, gang, progress };
+        marker.mark_all(host);
+        compact::compact(spaces, live, gang, host);
+        spaces.marks.close();
+        collector.end_full(spaces, used_before, demands, started);
+        self.count(Collection::Full, true, started.elapsed());
+        marker.progress.discovery.kept_soft()
     }
 
     /// An unused soft reference lasts for a time in proportion to the memory that was last free.
     fn discovery(&self, collector: &Collector, clear_soft: bool, host: &mut impl Host) -> Discovery {
-        let free_mib = (self.config.total_size() - collector.used_after_last) / MIB;
+        let free_mib = self.config.total_size().saturating_sub(collector.used_after_last) / MIB;
         let lifetime = self.config.soft_reference_ms_per_mib.saturating_mul(free_mib as u64);
         let deadline =
             if clear_soft { i64::MAX } else { host.soft_reference_clock().saturating_sub_unsigned(lifetime) };
         Discovery::new(self.reference_layout.get().copied(), deadline)
     }
 
-    fn count(&self, kind: Collection, pause: Duration) {
+    fn count(&self, kind: Collection, is_complete: bool, pause: Duration) {
         let statistics = &mut self.statistics.lock()[kind as usize];
-        statistics.count += 1;
+        statistics.count += u64::from(is_complete);
         statistics.time += pause;
     }
 }

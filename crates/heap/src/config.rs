@@ -1,5 +1,7 @@
 //! The heap's settings.
 
+use std::time::Duration;
+
 use crate::spaces::GRANULE;
 
 /// The heap's settings. Sizes are in bytes; each field names the flag that sets it.
@@ -38,6 +40,14 @@ pub struct Config {
     pub resize_tlab: bool,
     /// `SoftRefLRUPolicyMSPerMB`: how long an unused soft reference lasts, for each free MiB.
     pub soft_reference_ms_per_mib: u64,
+    /// `MaxGCPauseMillis`: young shrinks while minor collections take longer.
+    pub pause_goal: Duration,
+    /// `ParallelGCThreads`: the most threads that work in a pause.
+    pub threads: usize,
+    /// `ConcGCThreads`: whether a large old is marked and swept beside the program.
+    pub is_concurrent: bool,
+    /// `StressCollector`: uses every thread in every pause, and marks old over and over, however small it is.
+    pub stress: bool,
     /// Checks the heap around each collection, and protects emptied space so that a stale pointer faults.
     pub verify: bool,
 }
@@ -55,7 +65,7 @@ impl Config {
 }
 
 impl Default for Config {
-    /// HotSpot's defaults, with a limit of 128 MiB.
+    /// Those of HotSpot's Serial collector, with a limit of 128 MiB.
     fn default() -> Self {
         Self {
             max_size: 128 * os::MIB,
@@ -74,6 +84,10 @@ impl Default for Config {
             tlab_size: 0,
             resize_tlab: true,
             soft_reference_ms_per_mib: 1000,
+            pause_goal: Duration::from_millis(200),
+            threads: 1,
+            is_concurrent: false,
+            stress: false,
             verify: false,
         }
     }

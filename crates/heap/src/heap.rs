@@ -1,16 +1,21 @@
 //! The heap as the runtime holds it.
 
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 
 use os::layout::HEAP;
 use os::{GIB, MIB, MemoryError};
 use parking_lot::Mutex;
 
-use crate::collect::Collector;
+use crate::bitmap::BlockTable;
+use crate::collector::Collector;
+use crate::concurrent::Cycle;
+use crate::old::OldObjects;
 use crate::space::walk;
 use crate::spaces::{GRANULE, Spaces};
 use crate::{
-    Collection, Config, Extent, ObjectRef, ReferenceLayout, SpaceUsage, Statistics, Survivors, Usage,
+    Collection, Config, Extent, ObjectRef, OldState, ReferenceLayout, SpaceUsage, Statistics, Survivors,
+    Usage,
 };
 
 const SMALLEST_HEAP: usize = 2 * MIB;
@@ -36,9 +41,12 @@ pub enum HeapError {
 pub struct Heap {
     pub(crate) config: Config,
     max_memory: usize,
-    pub(crate) spaces: Spaces,
-    /// Held through a collection, and to allocate in old.
+    pub(crate) spaces: Arc<Spaces>,
+    /// Held through a collection, and to allocate in old. It is taken before `cycle`, and that before the free list.
     pub(crate) collector: Mutex<Collector>,
+    pub(crate) cycle: Arc<Mutex<Cycle>>,
+    /// The verifier's bitmap.
+    pub(crate) verified: Option<BlockTable<AtomicU64>>,
     pub(crate) reference_layout: OnceLock<ReferenceLayout>,
     pub(crate) statistics: Mutex<[Statistics; 2]>,
 }
@@ -58,9 +66,11 @@ impl Heap {
         let collector = Mutex::new(Collector::new(&config, &spaces)?);
         Ok(Self {
             max_memory: config.max_size - spaces.survivor().usage().max,
+            verified: config.verify.then(|| BlockTable::reserve(config.total_size())).transpose()?,
             config,
-            spaces,
+            spaces: Arc::new(spaces),
             collector,
+            cycle: Arc::default(),
             reference_layout: OnceLock::new(),
             statistics: Mutex::default(),
         })
@@ -103,8 +113,11 @@ impl Heap {
     /// The addresses of Eden, the occupied survivor, the spare survivor and old.
     pub fn extents(&self) -> [Extent; 4] {
         let spaces = &self.spaces;
-        [&spaces.eden, spaces.survivor(), spaces.spare_survivor(), &spaces.old]
-            .map(|space| Extent { objects: space.objects(), committed: space.committed() })
+        [&spaces.eden, spaces.survivor(), spaces.spare_survivor(), &spaces.old].map(|space| Extent {
+            objects: space.objects(),
+            used: space.used(),
+            committed: space.committed(),
+        })
     }
 
     /// How many collections of this kind have run, and for how long.
@@ -122,13 +135,37 @@ impl Heap {
         self.collector.lock().tenuring.survivors
     }
 
-    /// Visits every object in address order, dead ones included.
+    /// Visits every object in address order, with the dead ones that no collection has found yet.
     ///
     /// # Safety
     /// As for [`collect`](Self::collect).
-    pub unsafe fn for_each_object(&self, mut visit: impl FnMut(ObjectRef)) {
-        for space in self.spaces.all() {
-            walk(space.objects(), &mut visit);
+    pub unsafe fn for_each_object(&self, visit: impl FnMut(ObjectRef)) {
+        let _no_sweeping = self.cycle.lock();
+        self.walk(visit);
+    }
+
+    pub(crate) fn walk(&self, mut visit: impl FnMut(ObjectRef)) {
+        OldObjects::new(&self.spaces).for_each_in(&self.spaces.old.objects(), &mut visit);
+        for young in &self.spaces.all()[1..] {
+            walk(young.objects(), &mut visit);
         }
+    }
+
+    /// How old is being collected and filled.
+    pub fn old_state(&self) -> OldState {
+        let is_marking = self.collector.lock().is_marking();
+        match &*self.spaces.free.lock() {
+            _ if is_marking => OldState::Marking,
+            free if !free.unswept().is_empty() => OldState::Sweeping,
+            free if free.bytes() > 0 => OldState::Swept,
+            _ => OldState::Compact,
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.cycle.lock().abandon(&self.spaces);
+        Cycle::wait(&self.cycle);
     }
 }

@@ -31,6 +31,8 @@ pub struct Outcome {
     pub kind: Collection,
     /// The failed allocation should throw `OutOfMemoryError`, rather than be tried again.
     pub out_of_memory: bool,
+    /// The pause should go on to [`Heap::remark`](crate::Heap::remark).
+    pub remark_is_due: bool,
     /// The bytes in use before.
     pub used_before: usize,
     /// The bytes in use after.
@@ -67,7 +69,7 @@ pub trait Host {
 
     /// Visits the weak roots, after finalizable objects are revived and everything has moved. `visit`
     /// updates the slot and returns true if the object lives; otherwise it clears the slot. A minor
-    /// collection needs only the slots that may name young objects.
+    /// collection needs only the slots that may name young objects. A remark counts as a full collection.
     fn weak_roots(&mut self, kind: Collection, visit: &mut dyn FnMut(&mut u32) -> bool);
 
     /// Makes `head` the first pending reference, and returns the one that was first, which the collector

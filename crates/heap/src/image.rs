@@ -45,7 +45,7 @@ impl Heap {
         for (card, &start) in objects.clone().step_by(CARD_SIZE).zip(starts) {
             spaces.starts.set(card, ObjectRef::from_bits(start).expect("old has no gaps"));
         }
-        self.collector.lock().take_as_settled(objects);
+        self.collector.lock().take_as_settled(size);
         Ok(())
     }
 }

@@ -6,13 +6,16 @@
 //! | Modules | Job |
 //! | --- | --- |
 //! | `object`, `shape`, `slot` | Headers, sizes, and where references lie |
-//! | `space`, `spaces`, `card`, `starts` | Old, Eden and the survivors, with their side tables |
+//! | `space`, `spaces`, `card`, `bitmap` | Old, Eden and the survivors, with their side tables |
+//! | `old` | Old's holes: sweeping, the free lists, and promotion into them |
 //! | `tlab`, `allocate` | Allocation: the TLAB, then Eden, then old |
-//! | `collect` | Which collection runs, and when memory has run out |
+//! | `collect`, `collector` | Which collection runs, and when memory has run out |
 //! | `scavenge` | The minor collection |
-//! | `mark`, `compact`, `bitmap` | The full collection |
-//! | `references` | Soft, weak, final and phantom references, for both |
-//! | `sizing`, `tenuring` | How large the spaces are, and when objects are promoted |
+//! | `mark`, `compact` | The full collection |
+//! | `concurrent` | Marking and sweeping old beside the program |
+//! | `gang`, `work` | The threads of a pause, and their lists |
+//! | `references` | Soft, weak, final and phantom references |
+//! | `sizing`, `tenuring`, `trim` | How large the spaces are, when objects are promoted, and giving memory back |
 //! | `image` | The objects of a boot image |
 //! | `verify` | The verifier |
 
@@ -20,13 +23,17 @@ mod allocate;
 mod bitmap;
 mod card;
 mod collect;
+mod collector;
 mod compact;
+mod concurrent;
 mod config;
+mod gang;
 mod heap;
 mod host;
 mod image;
 mod mark;
 mod object;
+mod old;
 mod references;
 mod scavenge;
 mod shape;
@@ -34,18 +41,20 @@ mod sizing;
 mod slot;
 mod space;
 mod spaces;
-mod starts;
 mod tenuring;
 mod tlab;
+mod trim;
 mod usage;
 mod verify;
+mod work;
 
 pub use card::{CARD_SHIFT, DIRTY_CARD, mark_card, mark_cards};
 pub use config::Config;
+pub use gang::take_threads_used;
 pub use heap::{Heap, HeapError};
 pub use host::{Collection, Host, Outcome, ReferenceLayout, Request};
 pub use object::*;
 pub use shape::{ReferenceRun, Shape, Strength};
 pub use tenuring::Survivors;
 pub use tlab::{Tlab, TlabStatistics};
-pub use usage::{Extent, SpaceUsage, Statistics, Usage};
+pub use usage::{Extent, OldState, SpaceUsage, Statistics, Usage};

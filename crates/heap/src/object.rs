@@ -9,7 +9,8 @@
 
 use std::fmt;
 use std::num::NonZeroU32;
-use std::sync::atomic::AtomicU32;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use crate::Shape;
 
@@ -152,14 +153,25 @@ impl ObjectRef {
         header.write(self.address());
     }
 
-    /// Copies the object's `size` bytes to `address`, where they may overlap it, under a new header.
+    /// Replaces `header`, or else says where another thread has put the object. `SHARED` says whether one might.
+    #[inline(always)]
+    pub(crate) fn forward<const SHARED: bool>(self, header: Header, forwarded: Header) -> Result<(), Self> {
+        if !SHARED {
+            self.set_header(forwarded);
+            return Ok(());
+        }
+        let swapped = Header::word(self.address()).compare_exchange(header.0, forwarded.0, Relaxed, Relaxed);
+        swapped.map(drop).map_err(|other| Header(other).forwardee(self).expect("only forwarding changes it"))
+    }
+
+    /// Copies the object's `size` bytes to `address`, under a new header.
     #[inline(always)]
     pub(crate) fn copy_to(self, address: usize, size: usize, header: Header) -> Self {
         /// Moves one to two `Block`s' worth of bytes as two blocks that overlap, with no loop and no call.
         #[inline(always)]
         unsafe fn move_ends<Block>(from: *const u8, to: *mut u8, size: usize) {
             let last = size - size_of::<Block>();
-            // SAFETY: both blocks lie within `size` bytes, and both are read before either is written.
+            // SAFETY: both blocks lie within `size` bytes.
             unsafe {
                 let head = from.cast::<Block>().read_unaligned();
                 let tail = from.add(last).cast::<Block>().read_unaligned();
@@ -168,13 +180,14 @@ impl ObjectRef {
             }
         }
         let (from, to) = (self.address() as *const u8, address as *mut u8);
-        // SAFETY: the collector has the world stopped, and has set `size` bytes aside at `address`.
+        // SAFETY: the collector has the world stopped, and has set `size` bytes aside at `address`. Another thread
+        // may change the header meanwhile, but what is read of that is overwritten.
         unsafe {
             match size {
                 ..16 => {}
                 16..=32 => move_ends::<u128>(from, to, size),
                 33..=64 => move_ends::<(u128, u128)>(from, to, size),
-                _ => std::ptr::copy(from, to, size),
+                _ => std::ptr::copy_nonoverlapping(from, to, size),
             }
         }
         header.write(address);
@@ -198,20 +211,25 @@ impl Header {
     const SELF_FORWARDED: u64 = 2;
 
     #[inline(always)]
-    pub fn at(address: usize) -> Self {
+    fn word<'a>(address: usize) -> &'a AtomicU64 {
         // SAFETY: callers pass the address of an object or a gap.
-        Self(unsafe { (address as *const u64).read() })
+        unsafe { AtomicU64::from_ptr(address as *mut u64) }
+    }
+
+    #[inline(always)]
+    pub fn at(address: usize) -> Self {
+        Self(Self::word(address).load(Relaxed))
     }
 
     #[inline(always)]
     pub fn write(self, address: usize) {
-        // SAFETY: callers pass the address of an object or a gap that no other thread is using.
-        unsafe { (address as *mut u64).write(self.0) }
+        Self::word(address).store(self.0, Relaxed);
     }
 
-    /// Stands for `size` unused bytes, so that a walk can skip them: no class, and the size in words.
-    pub fn gap(size: usize) -> Self {
-        Self(((size / OBJECT_ALIGNMENT) as u64) << 32)
+    /// Lets a walk skip `gap`, which is not empty, by a header with no class and with the size in words.
+    #[inline(always)]
+    pub fn fill(gap: &Range<usize>) {
+        Self(((gap.len() / OBJECT_ALIGNMENT) as u64) << 32).write(gap.start);
     }
 
     /// The bytes to skip if this is not an object's header. Zeroed memory is a gap of one word.

@@ -13,17 +13,18 @@ use crate::slot::Slot;
 use crate::{Collection, Host, ObjectRef, ReferenceLayout, Strength};
 
 /// A collector whose tracing is complete.
-pub(crate) trait Tracer {
+pub(crate) trait Reachability {
     /// Where `object` is now, if it was reached.
     fn reached(&self, object: ObjectRef) -> Option<ObjectRef>;
 
-    /// Traces from `slot`, and updates it.
-    fn revive(&mut self, slot: Slot);
+    /// Traces from `slots`, and updates them.
+    fn revive(&mut self, slots: impl Iterator<Item = Slot>);
 
     fn discovery(&mut self) -> &mut Discovery;
 }
 
 /// The references that one collection has discovered.
+#[derive(Default)]
 pub(crate) struct Discovery {
     /// `None` when discovery is off.
     layout: Option<ReferenceLayout>,
@@ -37,13 +38,26 @@ pub(crate) struct Discovery {
 
 impl Discovery {
     pub fn new(layout: Option<ReferenceLayout>, soft_deadline: i64) -> Self {
-        Self {
-            layout,
-            soft_deadline,
-            kept_soft: false,
-            weak: Vec::new(),
-            finals: Vec::new(),
-            phantoms: Vec::new(),
+        Self { layout, soft_deadline, ..Self::default() }
+    }
+
+    /// One for another thread of the same collection.
+    pub fn helper(&self) -> Self {
+        Self::new(self.layout, self.soft_deadline)
+    }
+
+    pub fn absorb(&mut self, helper: Self) {
+        self.kept_soft |= helper.kept_soft;
+        self.weak.extend(helper.weak);
+        self.finals.extend(helper.finals);
+        self.phantoms.extend(helper.phantoms);
+    }
+
+    /// The concurrent marker discovers a reference again whenever it scans its card.
+    pub fn forget_repeats(&mut self) {
+        for references in [&mut self.weak, &mut self.finals, &mut self.phantoms] {
+            references.sort_unstable();
+            references.dedup();
         }
     }
 
@@ -75,7 +89,7 @@ impl Discovery {
 }
 
 /// Settles every discovered reference, and hands those that are now pending to `host`.
-pub(crate) fn process(tracer: &mut impl Tracer, host: &mut impl Host) {
+pub(crate) fn process(tracer: &mut impl Reachability, host: &mut impl Host) {
     let discovery = tracer.discovery();
     let Some(layout) = discovery.layout.take() else { return };
     let [mut weak, mut finals, mut phantoms] =
@@ -83,8 +97,8 @@ pub(crate) fn process(tracer: &mut impl Tracer, host: &mut impl Host) {
 
     keep_unreached(&mut weak, tracer, layout);
     keep_unreached(&mut finals, tracer, layout);
-    for &reference in &finals {
-        tracer.revive(reference.slot(layout.referent));
+    if !finals.is_empty() {
+        tracer.revive(finals.iter().map(|reference| reference.slot(layout.referent)));
     }
     keep_unreached(&mut phantoms, tracer, layout);
 
@@ -103,15 +117,16 @@ pub(crate) fn process(tracer: &mut impl Tracer, host: &mut impl Host) {
     tail.slot(layout.discovered).set_with_barrier(host.swap_pending_references(head));
 }
 
-/// Drops from `references` those whose referent was reached, and updates them.
-fn keep_unreached(references: &mut Vec<ObjectRef>, tracer: &impl Tracer, layout: ReferenceLayout) {
+/// Drops from `references` those whose referent was reached, and updates them; and those that the program has cleared.
+fn keep_unreached(references: &mut Vec<ObjectRef>, tracer: &impl Reachability, layout: ReferenceLayout) {
     references.retain(|reference| {
         let slot = reference.slot(layout.referent);
-        let referent = slot.get().and_then(|referent| tracer.reached(referent));
-        if referent.is_some() {
-            slot.set_with_barrier(referent);
+        let Some(referent) = slot.get() else { return false };
+        let reached = tracer.reached(referent);
+        if reached.is_some() {
+            slot.set_with_barrier(reached);
         }
-        referent.is_none()
+        reached.is_none()
     });
 }
 

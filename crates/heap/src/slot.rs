@@ -1,15 +1,22 @@
 //! The places in an object that hold references.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::shape::Kind;
-use crate::{ARRAY_DATA_OFFSET, ObjectRef, REFERENCE_SIZE, mark_card};
+use crate::{ARRAY_DATA_OFFSET, ObjectRef, REFERENCE_SHIFT, REFERENCE_SIZE, mark_card};
 
-/// The address of a reference in the heap, which is only accessed while the world is stopped.
+/// The address of a reference in the heap. The program may be writing to it while the marker reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot(usize);
 
 impl Slot {
+    /// The slot that had this [`address`](Self::address).
+    #[inline(always)]
+    pub fn at(address: usize) -> Self {
+        Self(address)
+    }
+
     /// The slots at the addresses `range`.
     #[inline(always)]
     pub fn all(range: Range<usize>) -> impl DoubleEndedIterator<Item = Slot> {
@@ -24,7 +31,13 @@ impl Slot {
     #[inline(always)]
     pub fn bits(self) -> u32 {
         // SAFETY: slots lie in committed parts of the heap.
-        unsafe { (self.0 as *const u32).read() }
+        unsafe { AtomicU32::from_ptr(self.0 as *mut u32) }.load(Relaxed)
+    }
+
+    /// The address of the object that it names, or 0.
+    #[inline(always)]
+    pub fn target_address(self) -> usize {
+        (self.bits() as usize) << REFERENCE_SHIFT
     }
 
     #[inline(always)]
@@ -35,7 +48,7 @@ impl Slot {
     /// Stores without the write barrier.
     #[inline(always)]
     pub fn set(self, value: Option<ObjectRef>) {
-        // SAFETY: slots that are written come from an object's shape, and no other thread runs.
+        // SAFETY: slots that are written come from an object's shape, in a pause, and each has one writer.
         unsafe { (self.0 as *mut Option<ObjectRef>).write(value) }
     }
 
@@ -122,28 +135,5 @@ impl ObjectRef {
                 Slot::all(run.start.max(bounds.start)..run.end.min(bounds.end)).for_each(&mut visit);
             });
         }
-    }
-}
-
-/// The unscanned parts of reference arrays. Taking them a slice at a time keeps work lists short.
-#[derive(Default)]
-pub(crate) struct ArrayQueue(Vec<Range<usize>>);
-
-impl ArrayQueue {
-    const SLICE: usize = 256 * REFERENCE_SIZE;
-
-    /// Returns the first slice of `elements`, and queues the rest.
-    #[inline(always)]
-    pub fn first_slice(&mut self, elements: Range<usize>) -> Range<usize> {
-        if elements.len() <= Self::SLICE {
-            return elements;
-        }
-        self.0.push(elements.start + Self::SLICE..elements.end);
-        elements.start..elements.start + Self::SLICE
-    }
-
-    #[inline]
-    pub fn next_slice(&mut self) -> Option<Range<usize>> {
-        self.0.pop().map(|elements| self.first_slice(elements))
     }
 }

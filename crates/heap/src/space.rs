@@ -38,6 +38,8 @@ pub(crate) struct Space {
     pub limit: Shared,
     /// Free memory from here on is still zero, as the system gave it.
     pub pristine: Shared,
+    /// In old, the bytes below `top` that are known to hold nothing alive.
+    gaps: Shared,
 }
 
 impl Space {
@@ -54,19 +56,28 @@ impl Space {
         self.bottom.get()..self.top.get()
     }
 
-    /// The committed addresses not in use.
-    pub fn free(&self) -> Range<usize> {
-        self.top.get()..self.end.get()
-    }
-
     /// The committed addresses.
     pub fn committed(&self) -> Range<usize> {
         self.start.get()..self.end.get()
     }
 
+    /// The bytes of its objects.
+    pub fn used(&self) -> usize {
+        self.objects().len().saturating_sub(self.gaps.get())
+    }
+
+    pub fn set_used(&self, bytes: usize) {
+        self.gaps.set(self.objects().len() - bytes);
+    }
+
+    /// Notes that `bytes` of gaps are gaps no more.
+    pub fn fill_gaps(&self, bytes: usize) {
+        self.gaps.set(self.gaps.get().saturating_sub(bytes));
+    }
+
     pub fn usage(&self) -> SpaceUsage {
         let max = (self.start.get()..self.limit.get()).len();
-        SpaceUsage { used: self.objects().len(), committed: self.committed().len(), max }
+        SpaceUsage { used: self.used(), committed: self.committed().len(), max }
     }
 
     /// Takes `most` bytes, or what is left if that is at least `least`. Threads may race to do so.
@@ -79,14 +90,15 @@ impl Space {
         Some(top..bump(top))
     }
 
-    /// Zeroes memory that the caller has claimed.
+    /// Takes back the end of a claim, unless another has been made since.
+    pub fn unclaim(&self, rest: &Range<usize>) -> bool {
+        self.top.0.compare_exchange(rest.end, rest.start, Relaxed, Relaxed).is_ok()
+    }
+
+    /// Zeroes memory that the caller has claimed from the top.
     #[inline]
     pub fn zero(&self, range: Range<usize>) {
-        let stale = range.start..range.end.min(self.pristine.get());
-        if !stale.is_empty() {
-            // SAFETY: the memory is committed and the caller's alone.
-            unsafe { (stale.start as *mut u8).write_bytes(0, stale.len()) };
-        }
+        zero(range.start..range.end.min(self.pristine.get()));
     }
 
     /// Asks for the untouched pages of memory that the caller has claimed, if there are enough to be worth a call.
@@ -107,6 +119,59 @@ impl Space {
     pub fn clear(&self) {
         self.bottom.set(self.start.get());
         self.truncate(self.start.get());
+    }
+}
+
+/// Zeroes memory of the heap that the caller has taken.
+#[inline]
+pub(crate) fn zero(range: Range<usize>) {
+    if !range.is_empty() {
+        // SAFETY: the memory is committed and the caller's alone.
+        unsafe { (range.start as *mut u8).write_bytes(0, range.len()) };
+    }
+}
+
+/// Memory that one thread of a collection fills with copies.
+#[derive(Default)]
+pub(crate) struct Buffer(Range<usize>);
+
+impl Buffer {
+    pub fn len(&self) -> usize {
+        self.0.end - self.0.start
+    }
+
+    pub fn end(&self) -> usize {
+        self.0.end
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, size: usize) -> Option<usize> {
+        let address = self.0.start;
+        (size <= self.len()).then(|| {
+            self.0.start += size;
+            address
+        })
+    }
+
+    /// Takes back what was just taken. Returns it if it came from elsewhere.
+    pub fn give_back(&mut self, taken: Range<usize>) -> Option<Range<usize>> {
+        if taken.end != self.0.start {
+            return Some(taken);
+        }
+        self.0.start = taken.start;
+        None
+    }
+}
+
+impl From<Range<usize>> for Buffer {
+    fn from(range: Range<usize>) -> Self {
+        Self(range)
+    }
+}
+
+impl From<Buffer> for Range<usize> {
+    fn from(buffer: Buffer) -> Self {
+        buffer.0
     }
 }
 

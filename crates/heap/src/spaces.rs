@@ -15,15 +15,17 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use os::layout::{CARD_TABLE, HEAP};
 use os::{Account, KIB, MIB, MemoryError, Protection, Reservation};
+use parking_lot::Mutex;
 
-use crate::bitmap::TableMemory;
+use crate::bitmap::BlockTable;
 use crate::card::cards_of;
+use crate::old::{FreeList, ObjectStarts};
 use crate::sizing::YoungSizes;
 use crate::space::{Shared, Space};
-use crate::starts::ObjectStarts;
 
 /// Spaces start and end at multiples of this, which is a multiple of every supported page size.
 pub(crate) const GRANULE: usize = 64 * KIB;
@@ -45,8 +47,11 @@ pub(crate) struct Spaces {
     /// The index of the survivor that holds objects between collections.
     occupied: Shared,
     pub starts: ObjectStarts,
-    pub marks: TableMemory<u64>,
-    pub destinations: TableMemory<u32>,
+    pub free: Mutex<FreeList>,
+    pub marks: BlockTable<AtomicU64>,
+    pub destinations: BlockTable<AtomicU32>,
+    /// The most that the spaces may commit together.
+    pub ceiling: Shared,
     /// The end of the addresses that a compaction can fill without asking the system.
     secured: Shared,
     memory: Reservation,
@@ -64,10 +69,13 @@ impl Spaces {
             memory: Reservation::at(HEAP.start..HEAP.start + size, Account::Heap)?,
             cards: Reservation::at(CARD_TABLE, Account::Collector)?,
             starts: ObjectStarts::new(size)?,
-            marks: TableMemory::reserve(size)?,
-            destinations: TableMemory::reserve(size)?,
+            free: Mutex::default(),
+            marks: BlockTable::reserve(size)?,
+            destinations: BlockTable::reserve(size)?,
+            ceiling: Shared::default(),
             secured: Shared::default(),
         };
+        spaces.ceiling.set(usize::MAX);
         spaces.secured.set(HEAP.start);
         spaces.old.place(spaces.range());
         Ok(spaces)
@@ -105,7 +113,12 @@ impl Spaces {
 
     /// The bytes in use in all spaces.
     pub fn used(&self) -> usize {
-        self.all().iter().map(|space| space.objects().len()).sum()
+        self.all().iter().map(|space| space.used()).sum()
+    }
+
+    /// The bytes that all spaces have committed.
+    pub fn committed(&self) -> usize {
+        self.all().iter().map(|space| space.committed().len()).sum()
     }
 
     /// Moves the boundary so that young, which is empty, has these limits. It is left uncommitted.
@@ -124,6 +137,14 @@ impl Spaces {
             self.prefer_huge_pages(space, SMALL_PAGED_YOUNG);
             start += size;
         }
+    }
+
+    /// Moves the boundary up by about `bytes` of Eden's addresses. Eden is empty, and is left uncommitted.
+    pub fn cede_eden(&self, bytes: usize) {
+        let eden = &self.eden;
+        self.shrink(eden, eden.start.get());
+        eden.place(eden.start.get() + bytes / GRANULE * GRANULE..eden.limit.get());
+        self.old.limit.set(eden.start.get());
     }
 
     /// Huge pages make a large space cheaper to fault in and to reach.
@@ -151,8 +172,8 @@ impl Spaces {
     pub fn extend_old(&self, address: usize) -> bool {
         let limit = self.old.limit.get();
         // The system gives a huge page only if all of it is committed.
-        let end = address.next_multiple_of(HUGE_PAGE).min(limit);
-        address <= self.old.end.get() || address <= limit && self.grow(&self.old, end).is_ok()
+        let grow_by = |step| self.grow(&self.old, address.next_multiple_of(step).min(limit)).is_ok();
+        address <= self.old.end.get() || address <= limit && (grow_by(HUGE_PAGE) || grow_by(GRANULE))
     }
 
     /// Commits old up to `top`, even past its limit. [`fit_young`](Self::fit_young) must follow.
@@ -170,6 +191,9 @@ impl Spaces {
     fn grow(&self, space: &Space, end: usize) -> Result<(), MemoryError> {
         let added = space.end.get()..end;
         if !added.is_empty() {
+            if self.committed() + added.len() > self.ceiling.get() {
+                return Err(MemoryError::OverBudget { size: added.len(), account: Account::Heap });
+            }
             self.secure_compaction(added.len())?;
             if end > self.secured.get() {
                 // These addresses cost as much again. A space's first ones are not worth the system calls.
@@ -184,8 +208,8 @@ impl Spaces {
 
     /// Secures room at the bottom for all that the spaces commit, and `extra` bytes.
     fn secure_compaction(&self, extra: usize) -> Result<(), MemoryError> {
-        let committed: usize = self.all().iter().map(|space| space.committed().len()).sum();
-        let end = (HEAP.start + committed + extra).next_multiple_of(SECURING_STEP).min(self.range().end);
+        let end =
+            (HEAP.start + self.committed() + extra).next_multiple_of(SECURING_STEP).min(self.range().end);
         let added = self.secured.get()..end;
         if !added.is_empty() {
             let _margin = Reservation::set_aside(NATIVE_MARGIN, Account::Collector)?;
@@ -229,6 +253,21 @@ impl Spaces {
         self.memory.release(range.clone());
         self.cards.release(cards_of(range.clone()));
         self.starts.release(range);
+    }
+
+    /// Gives back the pages that lie wholly in `range`, which stays committed.
+    pub fn discard(&self, range: Range<usize>) {
+        self.memory.release(range.clone());
+        self.memory.commit(range).expect("the pages have kept their protection");
+    }
+
+    /// Faults in pages of old that are, or have been, committed. Unlike a system call, this keeps no pause from mapping.
+    pub fn touch(&self, range: Range<usize>) {
+        for address in range.step_by(os::machine::page_size()) {
+            // SAFETY: such pages stay writable, and the exchange changes nothing, whoever else is writing.
+            let _ =
+                unsafe { AtomicU32::from_ptr(address as *mut u32) }.compare_exchange(0, 0, Relaxed, Relaxed);
+        }
     }
 
     /// Puts a private copy of a file under committed pages.

@@ -1,5 +1,6 @@
 //! The figures that the heap reports.
 
+use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ pub struct SpaceUsage {
 pub struct Extent {
     /// Those in use.
     pub objects: Range<usize>,
+    /// The bytes of those, less old's holes.
+    pub used: usize,
     /// Those usable without growing.
     pub committed: Range<usize>,
 }
@@ -53,4 +56,28 @@ pub struct Statistics {
     pub count: u64,
     /// How long they took together.
     pub time: Duration,
+}
+
+/// How old is being collected and filled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldState {
+    /// It has no holes to speak of, and objects are added at its top.
+    Compact,
+    /// It is being marked beside the program.
+    Marking,
+    /// Its dead objects are being turned into holes.
+    Sweeping,
+    /// Objects go into the holes of its free lists.
+    Swept,
+}
+
+impl fmt::Display for OldState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Compact => "compact, and filled by bumping a pointer",
+            Self::Marking => "being marked concurrently",
+            Self::Sweeping => "being swept concurrently",
+            Self::Swept => "swept, and filled from free lists",
+        })
+    }
 }

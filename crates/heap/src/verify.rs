@@ -7,19 +7,15 @@ use os::layout::METASPACE;
 
 use crate::bitmap::Bitmap;
 use crate::card::{self, CARD_SIZE};
-use crate::space::walk;
 use crate::spaces::Spaces;
-use crate::{Collection, HEADER_SIZE, Host, OBJECT_ALIGNMENT, ObjectRef};
+use crate::{Collection, HEADER_SIZE, Heap, Host, OBJECT_ALIGNMENT, ObjectRef};
 
 /// Panics, saying what is wrong and `when`, unless every object and every root is sound.
-pub(crate) fn check(spaces: &Spaces, host: &mut impl Host, when: &str) {
-    let mut verifier = Verifier { spaces, objects: Bitmap::new(spaces), when };
-    for space in spaces.all() {
-        walk(space.objects(), |object| verifier.check_object(object, space.top.get()));
-    }
-    for space in spaces.all() {
-        walk(space.objects(), |object| verifier.check_slots(object));
-    }
+pub(crate) fn check(heap: &Heap, host: &mut impl Host, when: &str) {
+    let (spaces, table) = (&*heap.spaces, heap.verified.as_ref().expect("the verifier has its table"));
+    let verifier = Verifier { spaces, objects: table.open(spaces.all().map(|space| space.objects())), when };
+    heap.walk(|object| verifier.check_object(object));
+    heap.walk(|object| verifier.check_slots(object));
     host.roots(&mut |root| verifier.check_reference(*root, format_args!("a root")));
     host.old_roots(&mut |root| {
         verifier.check_reference(*root, format_args!("an old root"));
@@ -31,6 +27,7 @@ pub(crate) fn check(spaces: &Spaces, host: &mut impl Host, when: &str) {
         verifier.check_reference(*root, format_args!("a weak root"));
         *root != 0
     });
+    table.close();
 }
 
 struct Verifier<'a> {
@@ -50,20 +47,25 @@ impl Verifier<'_> {
         self.spaces.young().contains(&object.address())
     }
 
-    fn check_object(&mut self, object: ObjectRef, top: usize) {
+    fn is_in_use(&self, address: usize) -> bool {
+        self.spaces.all().iter().any(|space| space.objects().contains(&address))
+    }
+
+    fn check_object(&self, object: ObjectRef) {
         let (address, header) = (object.address(), object.header());
         if !METASPACE.contains(&(object.class_address() as usize)) || header.forwardee(object).is_some() {
             self.fail(format_args!("{object:?} has the header {header:x?}"));
         }
         let size = object.size();
-        if size < HEADER_SIZE || !size.is_multiple_of(OBJECT_ALIGNMENT) || address + size > top {
+        if size < HEADER_SIZE || !size.is_multiple_of(OBJECT_ALIGNMENT) || !self.is_in_use(address + size - 1)
+        {
             self.fail(format_args!("{object:?} of class {:#x} has the size {size}", object.class_address()));
         }
         let mut cards = (address.next_multiple_of(CARD_SIZE)..address + size).step_by(CARD_SIZE);
         if !self.is_young(object) && cards.any(|card| self.spaces.starts.covering(card) != object) {
             self.fail(format_args!("{object:?} is missing from the table of object starts"));
         }
-        self.objects.mark(object);
+        self.objects.mark::<false>(object);
     }
 
     fn check_slots(&self, object: ObjectRef) {
@@ -82,8 +84,7 @@ impl Verifier<'_> {
 
     fn check_reference(&self, bits: u32, place: Arguments) {
         let Some(target) = ObjectRef::from_bits(bits) else { return };
-        let in_use = self.spaces.all().iter().any(|space| space.objects().contains(&target.address()));
-        if !in_use || !self.objects.is_marked(target) {
+        if !self.is_in_use(target.address()) || !self.objects.is_marked(target.address()) {
             self.fail(format_args!("{place} names {target:?}, where no object starts"));
         }
     }
@@ -96,7 +97,7 @@ impl Verifier<'_> {
 pub(crate) fn protect_emptied(spaces: &Spaces, eden_top: usize) {
     let eden = spaces.eden.committed();
     let bottom = eden_top.next_multiple_of(os::machine::page_size());
-    if (eden.start..eden.start + eden.len() / 2).contains(&bottom) {
+    if spaces.eden.objects().is_empty() && (eden.start..eden.start + eden.len() / 2).contains(&bottom) {
         spaces.eden.bottom.set(bottom);
         spaces.eden.top.set(bottom);
     }

@@ -11,6 +11,7 @@ pub(crate) fn settle(line: &mut CommandLine) {
     let flags = &mut line.flags;
     if line.textbook || line.step {
         (flags.use_compiler, flags.use_interpreter) = (false, true);
+        (flags.use_concurrent_marking, flags.collect_when_idle) = (false, false);
     }
     if line.textbook {
         flags.use_tlab = false;

@@ -16,6 +16,11 @@ pub fn since_epoch() -> Duration {
     read(libc::CLOCK_REALTIME).unwrap_or_default()
 }
 
+/// The processor time of all the process's threads.
+pub fn process_time() -> Duration {
+    read(libc::CLOCK_PROCESS_CPUTIME_ID).unwrap_or_default()
+}
+
 /// The local date and time, as in `2031-07-04 13:05:59`.
 pub fn local_time() -> String {
     format_date(since_epoch(), Zone::Local, "%Y-%m-%d %H:%M:%S")

@@ -29,7 +29,7 @@ pub mod symbols;
 
 pub use account::{Account, AccountGuard, AccountingAllocator};
 pub use headroom::Headroom;
-pub use prefetch::{prefault, prefetch};
+pub use prefetch::{CACHE_LINE, prefault, prefetch};
 pub use reservation::{MemoryError, Protection, Reservation};
 
 /// One kibibyte.

@@ -54,6 +54,22 @@ pub fn memory_room() -> Option<usize> {
     GROUPS.memory_room()
 }
 
+/// The bytes of a process that are in memory.
+pub struct Resident {
+    /// Those that only swapping could take away.
+    pub anonymous: usize,
+    /// Those of mapped files.
+    pub files: usize,
+}
+
+/// Those of this process, if the system says.
+pub fn resident() -> Option<Resident> {
+    let text = fs::read_to_string("/proc/self/statm").ok()?;
+    let mut bytes = text.split(' ').skip(1).map(|pages| Some(pages.parse::<usize>().ok()? * page_size()));
+    let (all, files) = (bytes.next()??, bytes.next()??);
+    Some(Resident { anonymous: all.saturating_sub(files), files })
+}
+
 /// Whether this process may use less of the machine than there is.
 pub fn is_confined() -> bool {
     processors() < sysconf(libc::_SC_NPROCESSORS_ONLN) || physical_memory() < host_memory()

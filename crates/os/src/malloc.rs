@@ -17,3 +17,9 @@ pub fn open_arena() {
     drop(blocks);
     prefault(start..start + ALWAYS_USED);
 }
+
+/// Gives the system the pages of `malloc`'s free blocks.
+pub fn trim() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::malloc_trim(0) };
+}

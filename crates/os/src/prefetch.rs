@@ -1,5 +1,8 @@
 //! Hints that memory will soon be used, to the processor and to the system.
 
+/// The bytes that one [`prefetch`] loads.
+pub const CACHE_LINE: usize = 64;
+
 /// Starts loading the cache line at `address`, which need not be mapped.
 #[inline(always)]
 pub fn prefetch(address: usize) {

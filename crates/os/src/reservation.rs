@@ -45,6 +45,14 @@ pub enum MemoryError {
         /// The system's reason.
         source: io::Error,
     },
+    /// The process's own budget has no room.
+    #[error("the memory limit leaves no room for {size} more bytes of {account:?}")]
+    OverBudget {
+        /// The bytes asked for.
+        size: usize,
+        /// What they were for.
+        account: Account,
+    },
     /// Pages could not be committed or protected.
     #[error("cannot map {size} bytes as {protection:?} for {account:?}: {source}")]
     Protect {

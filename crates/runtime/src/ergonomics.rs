@@ -1,5 +1,7 @@
 //! What the VM chooses where the flags leave it the choice, by what the machine or its container offers.
 
+use std::time::Duration;
+
 use options::Flags;
 use os::{MIB, machine};
 
@@ -7,6 +9,8 @@ use os::{MIB, machine};
 const MODEST_HEAP: usize = 130_862_280;
 /// A size that is a share of the memory is rounded up to a multiple of this.
 const SIZE_STEP: usize = 2 * MIB;
+/// More threads than this only compete for the memory's bandwidth.
+const MOST_GC_THREADS: usize = 16;
 
 /// The number of processors that the VM reports and plans for.
 pub(crate) fn processors(flags: &Flags) -> usize {
@@ -45,6 +49,18 @@ fn initial_heap_size(flags: &Flags, max_size: usize) -> usize {
     share(flags, flags.initial_ram_percentage).next_multiple_of(SIZE_STEP).min(max_size)
 }
 
+/// What the whole process must stay under. A `MaxRAM` below `-Xmx` is only a figure to size other things by.
+pub(crate) fn memory_limit(flags: &Flags) -> Option<usize> {
+    let limit = match flags.max_ram {
+        0 => flags
+            .use_container_support
+            .then(machine::physical_memory)
+            .filter(|&it| it < machine::host_memory()),
+        bytes => Some(bytes).filter(|&bytes| bytes >= flags.max_heap_size),
+    };
+    limit.filter(|_| flags.use_memory_budget)
+}
+
 /// The heap's settings.
 pub(crate) fn heap_config(flags: &Flags) -> heap::Config {
     let given = |size: usize| (size != 0).then_some(size);
@@ -66,6 +82,10 @@ pub(crate) fn heap_config(flags: &Flags) -> heap::Config {
         tlab_size: flags.tlab_size,
         resize_tlab: flags.resize_tlab,
         soft_reference_ms_per_mib: flags.soft_ref_lru_policy_ms_per_mb,
+        pause_goal: Duration::from_millis(flags.max_gc_pause_millis),
+        threads: given(flags.parallel_gc_threads).unwrap_or(processors(flags).min(MOST_GC_THREADS)),
+        is_concurrent: flags.use_concurrent_marking,
+        stress: flags.stress_collector,
         verify: flags.verify_heap,
     }
 }

@@ -71,6 +71,8 @@ pub struct Vm {
     pub flags: &'static Flags,
     /// The outputs of `-Xlog`.
     pub log: Log,
+    /// The bytes that the whole process must stay under, if it has such a limit.
+    pub memory_limit: Option<usize>,
     /// The Java heap.
     pub heap: Heap,
     /// The memory of classes.
@@ -123,6 +125,7 @@ impl Vm {
             start_time: SystemTime::now(),
             started: Instant::now(),
             log: Log::open(command_line)?,
+            memory_limit: ergonomics::memory_limit(flags),
             heap: Heap::new(heap::Config {
                 image_size: image.as_ref().map_or(0, Snapshot::heap_size),
                 expected_old_size: old_size,

@@ -16,7 +16,7 @@ export function spaces(heap, objects) {
   const boxes = heap.spaces.map((space) => {
     const inside = objects?.filter((object) => object.space === space.name).sort((a, b) => a.address - b.address);
     return h(`div.space.${space.name}`, { style: `flex-grow: ${Math.round((100 * space.committed) / total)}` }, [
-      h("div.space-head", h("b", t(`space.${space.name}`)), h("span.role", role(space))),
+      h("div.space-head", h("b", t(`space.${space.name}`)), h("span.role", role(space, heap))),
       h("div.tank", { title: address(space.start) }, [
         h("div.level", { style: `width: ${percent(space.used, space.committed)}` }),
         inside?.map((object) => mark(object, space)),
@@ -28,8 +28,12 @@ export function spaces(heap, objects) {
   return h("div.spaces", boxes);
 }
 
-/** @param {Space} space */
-function role(space) {
+/**
+ * @param {Space} space
+ * @param {Heap} heap
+ */
+function role(space, heap) {
+  if (space.name === "old" && heap.oldState !== "Compact") return t(`old.${heap.oldState}`);
   if (space.name === "s0" || space.name === "s1") return space.isFrom ? "from" : "to";
   return space.max != null && space.max > space.committed && phrase("upTo", { size: bytes(space.max) });
 }

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod collection;
+mod holes;
 mod mock;
 mod model;
 mod random_graphs;

@@ -170,6 +170,8 @@ pub struct Vm {
     pub heap: Heap,
     pub tlab: Tlab,
     pub roots: Roots,
+    /// How many concurrent markings have ended.
+    pub remarks: usize,
     next_id: u32,
     _metaspace: Reservation,
     /// The address map is fixed, so tests take turns. Dropped last.
@@ -187,13 +189,24 @@ impl Vm {
         let [referent, next, discovered, timestamp] =
             [REFERENT, NEXT, DISCOVERED, TIMESTAMP].map(|it| it as u32);
         heap.set_reference_layout(ReferenceLayout { referent, next, discovered, timestamp });
-        Self { heap, tlab: Tlab::default(), roots: Roots::default(), next_id: 0, _metaspace, _turn }
+        Self {
+            heap,
+            tlab: Tlab::default(),
+            roots: Roots::default(),
+            remarks: 0,
+            next_id: 0,
+            _metaspace,
+            _turn,
+        }
     }
 
     pub fn request(&mut self, request: Request) -> Outcome {
         self.heap.retire(&mut self.tlab);
         // SAFETY: there is one thread, whose TLAB is retired.
-        unsafe { self.heap.collect(request, &mut self.roots) }
+        let outcome = unsafe { self.heap.collect(request, &mut self.roots) };
+        // SAFETY: the same, and nothing has been allocated.
+        self.remarks += usize::from(outcome.remark_is_due && unsafe { self.heap.remark(&mut self.roots) });
+        outcome
     }
 
     pub fn collect(&mut self, kind: Collection) -> Outcome {

@@ -47,6 +47,13 @@ impl Model {
         self.weak.iter_mut().for_each(|root| *root = root.filter(|id| live.contains(id)));
     }
 
+    pub fn strongly_reachable(&self) -> HashSet<usize> {
+        let mut live = HashSet::new();
+        let roots = self.strong.iter().flatten().chain(&self.pending).copied().collect();
+        self.trace(roots, &mut live, |it| it.holds_referent);
+        live
+    }
+
     fn targets(&self, id: usize, with_referent: bool) -> impl Iterator<Item = usize> {
         let object = &self.objects[id];
         object.slots.iter().filter_map(|slot| slot.1).chain(object.referent.filter(|_| with_referent))

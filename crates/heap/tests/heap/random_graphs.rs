@@ -19,6 +19,8 @@ const REFERENCES: [Class; 4] = [Soft, Weak, Final, Phantom];
 enum Event {
     Completed(Collection),
     FailedPromotion,
+    Remarked,
+    NotifiedByRemark(Class),
     /// A collection of this kind cleared a soft reference that was in use.
     ClearedUsedSoft(Collection),
     /// A collection of this kind made a reference of this class pending.
@@ -130,11 +132,16 @@ impl World {
     /// Collects the heap, takes the model through the same collections, and compares the two.
     fn collect(&mut self, request: Request) -> Outcome {
         let old = self.vm.old_ids();
-        let before = [Minor, Full].map(|kind| self.vm.count(kind));
+        let (before, remarks) = ([Minor, Full].map(|kind| self.vm.count(kind)), self.vm.remarks);
         let outcome = self.vm.request(request);
         let [minors, fulls] = [Minor, Full].map(|kind| self.vm.count(kind) - before[kind as usize]);
+        let has_remarked = self.vm.remarks > remarks;
+        let fulls = fulls - u64::from(has_remarked);
         if minors > 0 {
             self.collect_model(Minor, &old, request.clear_soft_references);
+        }
+        if has_remarked {
+            self.follow_remark();
         }
         for attempt in 0..fulls {
             self.collect_model(Full, &[], request.clear_soft_references || attempt > 0);
@@ -145,6 +152,32 @@ impl World {
         }
         self.compare(outcome.kind);
         outcome
+    }
+
+    /// A concurrent marking may spare the dead. So the model is told which references were settled, and only checks
+    /// that nothing was taken from the living.
+    fn follow_remark(&mut self) {
+        self.events.push(Event::Remarked);
+        let head = ObjectRef::from_bits(self.vm.roots.pending);
+        let pending = std::iter::successors(head, |&it| load(it, DISCOVERED)).map(id);
+        let settled: Vec<_> = pending.filter(|id| !self.model.pending.contains(id)).collect();
+        let reachable = self.model.strongly_reachable();
+        for id in settled {
+            let reference = &mut self.model.objects[id];
+            assert!(!reachable.contains(&reference.referent.unwrap()), "a live referent was given up");
+            self.events.push(Event::NotifiedByRemark(reference.class));
+            match reference.class {
+                Final => reference.holds_referent = true,
+                _ => reference.referent = None,
+            }
+            self.model.pending.insert(id);
+        }
+        for (root, _) in self.model.weak.iter_mut().zip(&self.vm.roots.weak).filter(|(_, bits)| **bits == 0) {
+            assert!(
+                root.take().is_none_or(|id| !reachable.contains(&id)),
+                "a live object's weak root was cleared"
+            );
+        }
     }
 
     fn collect_model(&mut self, kind: Collection, spared: &[usize], clear_soft: bool) {
@@ -205,13 +238,14 @@ impl World {
 
 /// Returns what happened. A collection is forced in about `period` steps.
 fn run(seed: u64, config: Config, steps: usize, period: u32) -> Vec<Event> {
+    let full_period = if config.is_concurrent { 60 } else { 6 };
     let mut vm = Vm::new(config);
     (vm.roots.strong, vm.roots.weak) = (vec![0; ROOTS], vec![0; ROOTS]);
     let model = Model { strong: vec![None; ROOTS], weak: vec![None; ROOTS], ..Model::default() };
     let mut world = World { vm, rng: Rng::with_seed(seed), model, events: Vec::new() };
     for _ in 0..steps {
         if world.rng.u32(..period) == 0 {
-            let kind = if world.rng.u8(..6) == 0 { Full } else { Minor };
+            let kind = if world.rng.u8(..full_period) == 0 { Full } else { Minor };
             let clear_soft_references = world.rng.u8(..4) == 0;
             world.collect(Request { kind, allocation: 0, clear_soft_references });
         } else if world.rng.u8(..4) == 0 {
@@ -245,7 +279,16 @@ fn heaps_so_small_that_they_run_out() {
     let run = |seed| run(seed, config(2 + seed as usize % 3), 40_000, u32::MAX);
     let events: Vec<_> = (10..16).flat_map(run).collect();
     assert_occurred(&events, [Minor, Full].map(Event::Completed));
-    assert_occurred(&events, [Event::FailedPromotion, Event::ClearedUsedSoft(Full)]);
+    assert_occurred(&events, [Event::ClearedUsedSoft(Full)]);
+}
+
+#[test]
+fn an_old_so_small_that_promotion_fails() {
+    for threads in [1, 3] {
+        let cramped = Config { max_young_size: Some(2 * MIB), max_tenuring_threshold: 0, ..config(2) };
+        let run = |seed| run(seed, Config { threads, stress: true, ..cramped.clone() }, 10_000, u32::MAX);
+        assert_occurred(&(0..4).flat_map(run).collect::<Vec<_>>(), [Event::FailedPromotion]);
+    }
 }
 
 #[test]
@@ -266,4 +309,27 @@ fn unusual_settings() {
         let events = run(20 + seed as u64, config, 40_000, 1000);
         assert_occurred(&events, [Minor, Full].map(Event::Completed));
     }
+}
+
+#[test]
+fn threads_that_share_each_pause() {
+    let run = |seed, max_mib, steps, period| {
+        run(seed, Config { threads: 3, stress: true, ..config(max_mib) }, steps, period)
+    };
+    let events =
+        [run(30, 24, 10_000, 50), run(31, 3, 40_000, u32::MAX), run(32, 2, 40_000, u32::MAX)].concat();
+    assert_occurred(&events, [Event::Completed(Minor), Event::Completed(Full)]);
+}
+
+#[test]
+fn marking_and_sweeping_beside_the_mutation() {
+    let run = |seed: u64| {
+        let threads = 1 + seed as usize % 2;
+        let config =
+            Config { threads, is_concurrent: true, stress: true, ..config([24, 24, 4][seed as usize % 3]) };
+        run(seed, Config { max_tenuring_threshold: seed as u8 % 3, ..config }, 15_000, 100)
+    };
+    let events: Vec<_> = (40..46).flat_map(run).collect();
+    assert_occurred(&events, [Event::Remarked]);
+    assert_occurred(&events, REFERENCES.map(Event::NotifiedByRemark));
 }

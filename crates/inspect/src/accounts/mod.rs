@@ -119,7 +119,7 @@ fn resident_of<'a>(mappings: impl Iterator<Item = &'a Mapping>) -> usize {
 fn spaces(mappings: &[Mapping]) -> Vec<Part> {
     let [eden, survivor, spare, old] = vm().heap.extents();
     let part = |(name, extents): (&str, &[heap::Extent])| {
-        let used: usize = extents.iter().map(|extent| extent.objects.len()).sum();
+        let used: usize = extents.iter().map(|extent| extent.used).sum();
         let bytes =
             extents.iter().map(|extent| anonymous_in(mappings, extent.committed.clone()) as u64).sum();
         Part { name: format!("{name}, with {} in use", Size(used as u64)), bytes }

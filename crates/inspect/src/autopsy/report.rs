@@ -66,7 +66,10 @@ fn system_limits(with_threads: bool) -> String {
         limit(libc::RLIMIT_DATA, "-d", |bytes| Size(bytes).to_string()),
         limit(libc::RLIMIT_AS, "-v", |bytes| Size(bytes).to_string()),
         limit(libc::RLIMIT_NPROC, "-u", |count| Count(count).to_string()).filter(|_| with_threads),
-        Some(format!("the machine or container has {}", Size(os::machine::physical_memory() as u64))),
+        Some(format!(
+            "the machine or container has {}",
+            Size(vm().memory_limit.unwrap_or_else(os::machine::physical_memory) as u64)
+        )),
     ];
     limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -96,7 +99,7 @@ impl Report<'_> {
         let heap = &vm().heap;
         let (used, max) = (heap.usage().used() as u64, heap.config().max_size as u64);
         // The heap keeps a survivor space and a margin free, but never this much.
-        let is_at_limit = (used + self.request) * 2 > max;
+        let is_at_limit = (used + self.request) * 2 > max && heap.ceiling() as u64 >= max;
         let limit = Limit { used, flag: is_at_limit.then_some((max, "-Xmx")) };
         self.headline("the Java heap", &limit)?;
         self.verdict_and_retainers(Measure::Heap, &limit)

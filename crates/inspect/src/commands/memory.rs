@@ -181,8 +181,7 @@ fn code_cache(_: &mut Cx, _: &Arguments) -> Result<String, Failure> {
 
 fn trim(cx: &mut Cx, _: &Arguments) -> Result<String, Failure> {
     let before = accounts(cx)?.resident;
-    // SAFETY: `malloc_trim` has no preconditions.
-    cx.blocking(|| unsafe { libc::malloc_trim(0) });
+    cx.blocking(os::malloc::trim);
     Ok(format!("Trim native heap: RSS: {}->{}\n", Size(before), Size(accounts(cx)?.resident)))
 }
 

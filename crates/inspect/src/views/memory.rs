@@ -33,11 +33,11 @@ pub fn heap() -> Json {
     let (usage, [_, occupied, spare, _]) = (heap.usage(), heap.extents());
     let from = if occupied.committed.start > spare.committed.start { "s1" } else { "s0" };
     let limits = [usage.old.max, usage.eden.max, usage.survivor.max, usage.survivor.max];
-    let spaces = spaces().into_iter().zip(limits).map(|((name, Extent { objects, committed }), max)| {
+    let spaces = spaces().into_iter().zip(limits).map(|((name, Extent { used, committed, .. }), max)| {
         json!({
             "name": name,
             "start": committed.start,
-            "used": objects.len(),
+            "used": used,
             "committed": committed.len(),
             "max": max,
             "isFrom": name == from,
@@ -47,6 +47,7 @@ pub fn heap() -> Json {
         "spaces": spaces.collect::<Json>(),
         "max": heap.config().max_size,
         "threshold": heap.tenuring_threshold(),
+        "oldState": format!("{:?}", heap.old_state()),
     })
 }
 

@@ -80,8 +80,8 @@ pub fn answer(question: Question) -> Result<Json, Refusal> {
     let answer = cx.scope(|cx| dispatch(cx, question));
     lifecycle::detach(cx);
     if is_large {
-        // SAFETY: it has no preconditions. What `malloc` kept of this work would show in the program's accounts.
-        unsafe { libc::malloc_trim(0) };
+        // What `malloc` kept of this work would show in the program's accounts.
+        os::malloc::trim();
     }
     answer
 }

@@ -4,12 +4,15 @@ use std::ffi::CStr;
 use std::{ptr, slice};
 
 use libz_rs_sys as zlib;
+use runtime::collection::budget;
 use runtime::{Cx, Handle, KnownClass, KnownField, Raw, Result, store, throw};
 
 use crate::builtin::{natives, nothing};
 
 const INFLATER: &str = "java/util/zip/Inflater";
 const WINDOW_BITS: i32 = 15;
+/// About what zlib takes for a stream: its window and its tables.
+const STREAM_SIZE: usize = 48 * os::KIB;
 
 static FORMAT_EXCEPTION: KnownClass = KnownClass::new("java/util/zip/DataFormatException");
 static INPUT_CONSUMED: KnownField<i32> = KnownField::new(INFLATER, "inputConsumed");
@@ -128,17 +131,22 @@ impl Stream {
 }
 
 fn open(cx: &mut Cx, is_raw: bool) -> Result<i64> {
+    budget::hold(cx, STREAM_SIZE)?;
     let mut stream =
         Box::new(Stream { zlib: zlib::z_stream::default(), is_raw, has_dictionary: false, stored: None });
     let (bits, size) = (if is_raw { -WINDOW_BITS } else { WINDOW_BITS }, size_of::<zlib::z_stream>() as i32);
     // SAFETY: the stream is blank, and stays in its box.
     match unsafe { zlib::inflateInit2_(&mut stream.zlib, bits, zlib::zlibVersion(), size) } {
         zlib::Z_OK => Ok(Box::into_raw(stream).expose_provenance() as i64),
-        _ => throw!(cx, OutOfMemoryError),
+        _ => {
+            budget::release(STREAM_SIZE);
+            throw!(cx, OutOfMemoryError)
+        }
     }
 }
 
 fn close(_: &mut Cx, stream: i64) {
+    budget::release(STREAM_SIZE);
     // SAFETY: `open` made the box, and `Inflater` has forgotten it.
     unsafe { zlib::inflateEnd(&mut Box::from_raw(Stream::at(stream)).zlib) };
 }

@@ -3,17 +3,14 @@
 //! The Java side has checked sizes, and vouches for addresses.
 
 use std::ptr;
-use std::time::Duration;
 
 use inspect::accounts::native_blocks;
 use os::{Account, blocks};
-use runtime::{Cx, Result, collection, throw, vm};
+use runtime::collection::budget;
+use runtime::{Cx, Result, throw, vm};
 
 use super::unsafe_access::Unrooted;
 use crate::builtin::{Unused, natives};
-
-/// The pauses double from a millisecond, to half a second in all.
-const CLEANER_WAITS: u32 = 9;
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -26,22 +23,15 @@ natives! {
     }
 }
 
-/// Throws if `-XX:MaxUnsafeMemorySize` has no room for `growth`, even once dead buffers are freed.
+/// Throws if `-XX:MaxUnsafeMemorySize` or the process's limit has no room for `growth`, even once dead buffers are freed.
 fn reserve(cx: &mut Cx, growth: usize) -> Result<()> {
     let limit = vm().flags.max_unsafe_memory_size;
     let fits = || limit == 0 || Account::Direct.bytes().saturating_add(growth) <= limit;
-    if fits() {
-        return Ok(());
+    if !fits() && !budget::free_dead_buffers(cx, "Unsafe Memory Limit", fits) {
+        let flag = "-XX:MaxUnsafeMemorySize";
+        return throw!(cx, OutOfMemoryError, "Unable to allocate {growth} bytes within {flag}={limit}");
     }
-    collection::collect_fully(cx, "Unsafe Memory Limit");
-    // Buffers are freed by other threads, which say nothing when they are done.
-    for pause in (0..CLEANER_WAITS).map(|round| Duration::from_millis(1 << round)) {
-        cx.blocking(|| std::thread::sleep(pause));
-        if fits() {
-            return Ok(());
-        }
-    }
-    throw!(cx, OutOfMemoryError, "Unable to allocate {growth} bytes within -XX:MaxUnsafeMemorySize={limit}")
+    budget::make_room(cx, growth)
 }
 
 /// Zero means that the system has no room; the old block then stays.

@@ -119,7 +119,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         LiveNodeCountInliningCutoff LockingMode LoopMaxUnroll LoopOptsCount LoopPercentProfileLimit
         LoopStripMiningIter LoopStripMiningIterShortLoop LoopUnrollLimit LoopUnrollMin MarkStackSize
         MarkStackSizeMax MarkSweepAlwaysCompactCount MarkSweepDeadRatio MaxBCEAEstimateLevel
-        MaxBCEAEstimateSize MaxGCMinorPauseMillis MaxGCPauseMillis MaxHeapFreeRatio MaxInlineLevel
+        MaxBCEAEstimateSize MaxGCMinorPauseMillis MaxHeapFreeRatio MaxInlineLevel
         MaxInlineSize MaxJNILocalCapacity MaxJumpTableSize MaxJumpTableSparseness MaxLabelRootDepth
         MaxLoopPad MaxMetaspaceExpansion MaxNodeLimit MaxRecursiveInlineLevel MaxTrivialSize
         MinHeapDeltaBytes MinHeapFreeRatio MinHeapSize MinInliningThreshold MinJumpTableSize
@@ -127,7 +127,7 @@ const LISTS: &[(Reason, Kind, &str)] = &[
         NUMAInterleaveGranularity NUMAPageScanRate NUMASpaceResizeRate NewSizeThreadIncrease
         NmethodSweepActivity NodeLimitFudgeFactor NonNMethodCodeHeapSize NonProfiledCodeHeapSize
         NumberOfLoopInstrToAlign OldPLABSize OldSize OnStackReplacePercentage OptoLoopAlignment PLABWeight
-        ParGCArrayScanChunk ParallelGCBufferWastePct ParallelGCThreads ParallelOldDeadWoodLimiterMean
+        ParGCArrayScanChunk ParallelGCBufferWastePct ParallelOldDeadWoodLimiterMean
         ParallelOldDeadWoodLimiterStdDev PartialPeelNewPhiDelta PausePadding PerBytecodeRecompilationCutoff
         PerBytecodeTrapLimit PerMethodRecompilationCutoff PerMethodTrapLimit PerfDataMemorySize
         PerfDataSamplingInterval PerfMaxStringConstLength PreTouchParallelChunkSize

@@ -35,6 +35,16 @@ flags! {
     PretenureSizeThreshold as pretenure_size_threshold: usize = 0;
     /// Milliseconds an unused soft reference lives, for each free MiB of heap.
     SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
+    /// The young generation shrinks while its collections take more milliseconds than this.
+    MaxGCPauseMillis as max_gc_pause_millis: u64 = 50, in 1..=u64::MAX;
+    /// Most threads that work in a collection's pause; 0 chooses by the processors.
+    ParallelGCThreads as parallel_gc_threads: usize = 0, in 0..=1024;
+    /// Mark and sweep a large old generation beside the program, rather than compact it in a pause.
+    UseConcurrentMarking as use_concurrent_marking: bool = true;
+    /// Collect when the program has gone quiet, and give free memory back to the system.
+    CollectWhenIdle as collect_when_idle: bool = true;
+    /// Keep the heap and native memory together under the container's limit, or MaxRAM.
+    UseMemoryBudget as use_memory_budget: bool = true;
     /// Make System.gc() do nothing.
     DisableExplicitGC as disable_explicit_gc: bool = false;
 
@@ -176,6 +186,8 @@ flags! {
 
     /// Collect at every Nth allocation; 0 turns it off.
     StressGcEvery as stress_gc_every: u32 = 0, diagnostic;
+    /// Use every thread in every collection, and mark the old generation concurrently over and over.
+    StressCollector as stress_collector: bool = false, diagnostic;
     /// Deoptimise compiled frames at random.
     StressDeopt as stress_deopt: bool = false, diagnostic;
     /// Serialise every compilation and install it from the bytes.

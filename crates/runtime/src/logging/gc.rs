@@ -9,7 +9,7 @@ use os::clock::CpuClock;
 use os::{KIB, MIB};
 
 use super::{Level, TagSet, log};
-use crate::statistics::collections::Report;
+use crate::statistics::collections::{REMARK, Report};
 use crate::statistics::{Pool, Pools};
 use crate::threads::Stopped;
 use crate::vm;
@@ -26,6 +26,8 @@ pub(crate) fn heap_at_start() {
     log!(Info, GcInit, "Memory: {}M", os::machine::physical_memory() / MIB);
     log!(Info, GcInit, "Heap Initial Capacity: {}M", vm.heap.usage().committed() / MIB);
     log!(Info, GcInit, "Heap Max Capacity: {}M", vm.heap.config().max_size / MIB);
+    log!(Info, GcInit, "Parallel Workers: {}", vm.heap.config().threads);
+    log!(Info, GcInit, "Pause Goal: {}ms", vm.heap.config().pause_goal.as_millis());
 }
 
 /// Describes the spaces as the VM ends. The caller keeps collections out, by not being at a safepoint.
@@ -40,11 +42,11 @@ pub fn heap_at_exit() {
 pub fn heap_summary() -> String {
     let generation = |name: &str, spaces: &[&Extent]| {
         let total = spaces.iter().map(|space| space.committed.len()).sum::<usize>() / KIB;
-        let used = spaces.iter().map(|space| space.objects.len()).sum::<usize>() / KIB;
+        let used = spaces.iter().map(|space| space.used).sum::<usize>() / KIB;
         format!(" {name:10} total {total}K, used {used}K\n")
     };
-    let space = |name: &str, Extent { objects, committed }: &Extent| {
-        let (size, percent) = (committed.len() / KIB, objects.len() * 100 / committed.len().max(1));
+    let space = |name: &str, Extent { objects, used, committed }: &Extent| {
+        let (size, percent) = (committed.len() / KIB, used * 100 / committed.len().max(1));
         let (start, top, end) = (committed.start, objects.end, committed.end);
         format!("  {name:4} space {size}K, {percent:3}% used [{start:#018x}, {top:#018x}, {end:#018x})\n")
     };
@@ -88,17 +90,24 @@ impl PauseLog {
 
     /// Logs the start. That waits until the heap has chosen a kind, so the line is dated back to `start`.
     pub fn started(&self, kind: Collection, start: Duration) {
-        let (vm, Self { id, cause, .. }) = (vm(), self);
+        let (vm, id) = (vm(), self.id);
         if vm.log.shows(TagSet::GcStart, Level::Info) {
-            let message = format_args!("GC({id}) Pause {} ({cause})", name_of(kind));
+            let message = format_args!("GC({id}) Pause {}", self.title(kind));
             vm.log.write(TagSet::GcStart, Level::Info, vm.uptime() - start, message);
         }
     }
 
     /// Logs all the rest.
     pub fn ended(&self, report: &Report) {
-        let Self { id, cause, .. } = self;
+        let id = self.id;
         self.log_tlabs();
+        log!(
+            Info,
+            GcTask,
+            "GC({id}) Used {} of {} workers",
+            heap::take_threads_used(),
+            vm().heap.config().threads
+        );
         if report.kind == Collection::Minor && vm().log.shows(TagSet::GcAge, Level::Debug) {
             self.log_ages();
         }
@@ -107,14 +116,15 @@ impl PauseLog {
                 .map(|pools| Change { report, pools });
         log!(Info, GcHeap, "GC({id}) DefNew: {young} Eden: {eden} From: {from}");
         log!(Info, GcHeap, "GC({id}) Tenured: {old}");
+        log!(Debug, GcHeap, "GC({id}) Tenured is {}", vm().heap.old_state());
         log!(Info, GcMetaspace, "GC({id}) Metaspace: {metaspace}");
 
         let pause = (report.end - report.start).as_secs_f64();
         log!(
             Info,
             Gc,
-            "GC({id}) Pause {} ({cause}) {}M->{}M({}M) {:.3}ms",
-            name_of(report.kind),
+            "GC({id}) Pause {} {}M->{}M({}M) {:.3}ms",
+            self.title(report.kind),
             total(&report.before, HEAP).used / MIB,
             total(&report.after, HEAP).used / MIB,
             total(&report.after, HEAP).committed / MIB,
@@ -124,6 +134,20 @@ impl PauseLog {
             let after = cpu_times();
             let [user, system] = [0, 1].map(|mode| after[mode].saturating_sub(before[mode]).as_secs_f64());
             log!(Info, GcCpu, "GC({id}) User={user:.2}s Sys={system:.2}s Real={pause:.2}s");
+        }
+    }
+
+    /// Logs a pause that has started the concurrent marking of old, or has helped it along.
+    pub fn ended_unfinished(&self, was_marking: bool, pause: Duration) {
+        let step = if was_marking { "Assist" } else { "Start" };
+        log!(Info, Gc, "GC({}) Pause Mark {step} {:.3}ms", self.id, pause.as_secs_f64() * 1e3);
+    }
+
+    fn title(&self, kind: Collection) -> String {
+        match kind {
+            Collection::Minor => format!("Young ({})", self.cause),
+            Collection::Full if self.cause == REMARK => "Remark".into(),
+            Collection::Full => format!("Full ({})", self.cause),
         }
     }
 
@@ -167,13 +191,6 @@ impl PauseLog {
             total += bytes;
             log!(Trace, GcAge, "GC({id}) - age {age:3}: {bytes:10} bytes, {total:10} total");
         }
-    }
-}
-
-fn name_of(kind: Collection) -> &'static str {
-    match kind {
-        Collection::Minor => "Young",
-        Collection::Full => "Full",
     }
 }
 

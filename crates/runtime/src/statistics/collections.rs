@@ -7,6 +7,9 @@ use parking_lot::Mutex;
 
 use super::{Pool, Pools, changes};
 
+/// The cause of a full collection that is the end of a concurrent marking, and moves nothing.
+pub const REMARK: &str = "Concurrent Mark";
+
 /// One collection.
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
@@ -64,9 +67,14 @@ pub(crate) fn announce(cause: &'static str) {
     changes::note();
 }
 
-pub(crate) fn publish(report: &Report) {
-    LATEST.lock()[report.kind as usize] = Some(*report);
+/// Undoes [`announce`].
+pub(crate) fn withdraw() {
     *RUNNING.lock() = None;
     changes::note();
+}
+
+pub(crate) fn publish(report: &Report) {
+    LATEST.lock()[report.kind as usize] = Some(*report);
+    withdraw();
     LISTENERS.lock().iter().for_each(|listener| listener(report));
 }

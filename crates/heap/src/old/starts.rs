@@ -5,10 +5,11 @@ use std::ops::Range;
 use os::layout::HEAP;
 use os::{Account, MemoryError, Protection, Reservation};
 
-use crate::card::CARD_SIZE;
+use crate::card::{CARD_SIZE, card_start};
 use crate::{CARD_SHIFT, ObjectRef};
 
-/// For each card of old, the object that covers the card's first byte.
+/// For each card of old, the object that covers the card's first byte. If a gap does, it has that gap, or some
+/// object or gap before it.
 ///
 /// It is half the size of a bitmap of starts, most objects do not write to it, and a card in the middle of
 /// a huge array is found in one step.
@@ -54,6 +55,20 @@ impl ObjectStarts {
         }
     }
 
+    /// Notes a gap that was part of a recorded one. Only its last card can have objects to scan.
+    #[inline(always)]
+    pub fn record_gap(&self, gap: &Range<usize>) {
+        let last_card = card_start(gap.end - 1);
+        if last_card >= gap.start {
+            self.set(last_card, ObjectRef::from_address(gap.start));
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, card: usize) {
+        os::prefetch(self.entry(card).addr());
+    }
+
     /// Notes the object that covers the first byte of a card of old.
     #[inline(always)]
     pub fn set(&self, card: usize, object: ObjectRef) {
@@ -64,7 +79,7 @@ impl ObjectStarts {
     /// The object that covers the first byte of the card of `address`, which is below old's top.
     #[inline(always)]
     pub fn covering(&self, address: usize) -> ObjectRef {
-        // SAFETY: old has no gaps, and each of its objects is recorded.
+        // SAFETY: each object and gap of old is recorded.
         unsafe { self.entry(address).read() }
     }
 }

@@ -1,9 +1,13 @@
 //! Garbage collection, as the runtime takes part in it: when it happens, and where the roots are.
 
+pub mod budget;
+mod idle;
+
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI64, AtomicU32};
+use std::time::Duration;
 
-use heap::{Collection, Host, ObjectRef, Outcome, ReferenceLayout, Request, TlabStatistics};
+use heap::{Collection, Host, ObjectRef, OldState, Outcome, ReferenceLayout, Request, TlabStatistics};
 use os::futex;
 
 use crate::continuations::settling;
@@ -117,6 +121,7 @@ pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Opti
         });
         match outcome {
             None => return vm().heap.allocate_old(size),
+            Some((_, true)) if budget::has_eased(cx) => {}
             Some((_, true)) => return None,
             Some((found, false)) => address = found,
         }
@@ -137,44 +142,101 @@ fn is_stress_due(cx: &Cx) -> bool {
     cx.stress_countdown.replace(cx.stress_countdown.get().checked_sub(1).unwrap_or(interval - 1)) == 0
 }
 
+/// Gives the system the heap's pages that hold nothing.
+fn trim(cx: &mut Cx) {
+    cx.stop_to_collect(|_, world| {
+        world.retire_tlabs();
+        // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
+        unsafe { vm().heap.trim(&mut Roots(world)) };
+        changes::note();
+    });
+}
+
 fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) -> Outcome {
     let vm = vm();
-    let (start, before) = (vm.uptime(), Pools::sample());
-    let log = PauseLog::new(COLLECTIONS.fetch_add(1, Relaxed), cause, world);
-    collections::announce(cause);
+    let pause = Pause::begin(world, cause);
     if request.kind == Collection::Full {
         // A fiber can only be found dead once it is settled.
         settling::settle_idle(cx, Collection::Full, world);
     }
     world.retire_tlabs();
     monitors::deflate_idle(cx, world);
+    budget::review(0);
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
-    log.started(outcome.kind, start);
+    pause.log.started(outcome.kind, pause.start);
     string_table::follow_promotions();
     monitors::set_long_waits_aside(world);
-    settling::discard_dead(outcome.kind, world);
-    if outcome.kind == Collection::Full {
-        unloading::unload_dead_classes(cx, world);
-    }
+    forget_dead(cx, world, outcome.kind);
     // In a boot image the clock is at zero, where each run starts it.
     if let Some(class) = SOFT_REFERENCE_CLASS.loaded().filter(|_| !crate::image::is_being_prepared()) {
         let now = vm.uptime().as_millis() as i64;
         SOFT_REFERENCE_CLOCK.store(now, Relaxed);
         class.mirror(cx).set(&CLOCK, now);
     }
+    let after = Pools::sample();
+    // Settling allocates, and a remark needs Eden empty.
+    if outcome.remark_is_due {
+        pause.end(cx, outcome.kind, after);
+        remark(cx, world);
+        settling::settle_idle(cx, outcome.kind, world);
+    } else {
+        settling::settle_idle(cx, outcome.kind, world);
+        pause.end(cx, outcome.kind, after);
+    }
+    idle::watch();
+    outcome
+}
+
+/// Takes the concurrent marking of old a step further. The last step counts as a full collection.
+fn remark(cx: &Cx, world: &Stopped<'_>) {
+    let was_marking = vm().heap.old_state() == OldState::Marking;
+    let pause = Pause::begin(world, collections::REMARK);
+    // SAFETY: the minor collection that has asked for it has just run.
+    if unsafe { vm().heap.remark(&mut Roots(world)) } {
+        pause.log.started(Collection::Full, pause.start);
+        forget_dead(cx, world, Collection::Full);
+        pause.end(cx, Collection::Full, Pools::sample());
+    } else {
+        pause.log.ended_unfinished(was_marking, vm().uptime() - pause.start);
+        collections::withdraw();
+    }
+}
+
+fn forget_dead(cx: &Cx, world: &Stopped<'_>, kind: Collection) {
+    settling::discard_dead(kind, world);
+    if kind == Collection::Full {
+        unloading::unload_dead_classes(cx, world);
+    }
     if has_pending_references() {
         futex::wake_all(&PENDING_REFERENCES);
     }
-    let (kind, after) = (outcome.kind, Pools::sample());
-    settling::settle_idle(cx, kind, world);
-    let end = vm.uptime();
-    let number = vm.heap.statistics(kind).count;
-    let report = Report { kind, number, cause, start, end, before, after };
-    log.ended(&report);
-    collections::publish(&report);
-    observation::report(cx, Event::Collected(&report));
-    outcome
+}
+
+/// A collection, as those who watch are told of it.
+struct Pause {
+    cause: &'static str,
+    start: Duration,
+    before: Pools,
+    log: PauseLog,
+}
+
+impl Pause {
+    fn begin(world: &Stopped<'_>, cause: &'static str) -> Self {
+        let (start, before) = (vm().uptime(), Pools::sample());
+        let log = PauseLog::new(COLLECTIONS.fetch_add(1, Relaxed), cause, world);
+        collections::announce(cause);
+        Self { cause, start, before, log }
+    }
+
+    fn end(self, cx: &Cx, kind: Collection, after: Pools) {
+        let Self { cause, start, before, log } = self;
+        let (number, end) = (vm().heap.statistics(kind).count, vm().uptime());
+        let report = Report { kind, number, cause, start, end, before, after };
+        log.ended(&report);
+        collections::publish(&report);
+        observation::report(cx, Event::Collected(&report));
+    }
 }
 
 impl Stopped<'_> {

@@ -1,0 +1,71 @@
+//! What becomes of the holes that sweeping finds in old.
+
+use os::{KIB, MIB};
+use tenure_heap::Collection::{Full, Minor};
+use tenure_heap::{Config, OldState};
+
+use crate::mock::Class::Bytes;
+use crate::mock::*;
+
+/// A heap whose old holds 48 MiB of arrays of `length`.
+fn filled(length: usize) -> (Vm, Vec<Handle>) {
+    let mut vm = Vm::new(Config {
+        is_concurrent: true,
+        max_young_size: Some(10 * MIB),
+        max_tenuring_threshold: 0,
+        verify: false,
+        ..config(512)
+    });
+    let arrays = (0..48 * MIB / length).map(|_| vm.new_rooted(Bytes, length)).collect();
+    vm.collect(Full);
+    (vm, arrays)
+}
+
+fn mark_and_sweep(vm: &mut Vm) {
+    assert!(vm.heap.ask_for_marking());
+    vm.collect(Minor);
+    while vm.heap.wait_for_marker() == OldState::Marking {
+        vm.collect(Minor);
+    }
+}
+
+fn extent(vm: &Vm) -> usize {
+    vm.heap.extents()[3].objects.len()
+}
+
+#[test]
+fn promotion_fills_them_and_nothing_moves() {
+    for length in [240, 3000, 40 * KIB] {
+        let (mut vm, arrays) = filled(length);
+        arrays.iter().step_by(8).for_each(|&array| vm.unroot(array));
+        let (kept, before) = (vm.get(arrays[1]), extent(&vm));
+        mark_and_sweep(&mut vm);
+        assert_eq!(vm.heap.old_state(), OldState::Swept);
+        assert_eq!(vm.heap.usage().old.used, (arrays.len() - arrays.len().div_ceil(8)) * Bytes.size(length));
+
+        (0..arrays.len() / 8).for_each(|_| _ = vm.new_rooted(Bytes, length));
+        vm.collect(Minor);
+        assert_eq!(vm.get(arrays[1]), kept);
+        assert!(extent(&vm) <= before, "old grew by {} bytes for arrays of {length}", extent(&vm) - before);
+    }
+}
+
+#[test]
+fn an_array_larger_than_eden_takes_a_large_one_and_is_zero() {
+    let (mut vm, arrays) = filled(MIB);
+    let first = vm.get(arrays[1]).address();
+    for &array in &arrays[1..13] {
+        bytes(vm.get(array).address() + 16, MIB).fill(1);
+        vm.unroot(array);
+    }
+    mark_and_sweep(&mut vm);
+    assert_eq!(vm.new_object(Bytes, 11 * MIB).unwrap().address(), first);
+}
+
+#[test]
+fn dead_objects_at_the_top_lower_it() {
+    let (mut vm, arrays) = filled(MIB);
+    arrays[40..].iter().for_each(|&array| vm.unroot(array));
+    mark_and_sweep(&mut vm);
+    assert_eq!((vm.heap.old_state(), extent(&vm)), (OldState::Compact, 40 * Bytes.size(MIB)));
+}
