@@ -55,7 +55,7 @@ fn a_program_that_needs_more_than_the_budget_gets_an_error() {
         assert!((80 * MIB..140 * MIB).contains(&held), "{held} bytes of {area}");
     }
     let report = PROGRAMS.run("-XX:MaxRAM=160m -Xmx160m Exhaust heap uncaught").stderr;
-    assert!(report.contains("Autopsy") && report.contains("container has 160"), "{report}");
+    assert!(report.contains("Autopsy") && report.contains("Its limit is 160.0 MiB (-XX:MaxRAM)"), "{report}");
 }
 
 #[test]
@@ -63,4 +63,16 @@ fn native_memory_of_dead_objects_starts_collections() {
     for words in ["buffers 100", "inflaters 200"] {
         assert!(log(&format!("-Xmn1g -Xmx3g Pressure {words}")).contains("(Native Memory)"), "{words}");
     }
+}
+
+#[test]
+fn a_heap_that_starts_at_its_limit_gives_way_to_buffers() {
+    let held = figure("-XX:MaxRAM=160m -Xms160m -Xmx160m Exhaust direct", "held");
+    assert!((80 * MIB..140 * MIB).contains(&held), "{held} bytes");
+}
+
+#[test]
+fn an_array_that_is_not_written_yet_counts_towards_the_budget() {
+    let held = figure("-XX:MaxRAM=256m -Xmx200m Pressure blank 150", "held");
+    assert!((30 * MIB..100 * MIB).contains(&held), "{held} bytes beside the array");
 }

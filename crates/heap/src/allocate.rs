@@ -64,7 +64,7 @@ impl Heap {
         let eden = &self.spaces.eden;
         match eden.claim(size, size) {
             Some(claimed) => {
-                eden.zero(claimed.clone());
+                self.spaces.zero(eden, claimed.clone());
                 Some(claimed.start)
             }
             None if size > eden.end.get() - eden.bottom.get() => self.allocate_old(size),
@@ -84,9 +84,6 @@ impl Heap {
             collector.old_demand = collector.old_demand.max(size);
             return None;
         };
-        if size >= collector.old_demand {
-            collector.old_demand = 0;
-        }
         match collector.fresh_old.last_mut() {
             Some(last) if last.end == claimed.start => last.end = claimed.end,
             _ => collector.fresh_old.push(claimed.clone()),
@@ -96,7 +93,7 @@ impl Heap {
         if is_hole {
             space::zero(claimed.clone())
         } else {
-            spaces.old.zero(claimed.clone())
+            spaces.zero(&spaces.old, claimed.clone())
         }
         Some(claimed.start)
     }

@@ -56,6 +56,7 @@ impl Heap {
             }
             collector.last_minor_pause = pause;
             let remark_is_due = kind == Collection::Minor && collector.remark_is_due(spaces, cycle);
+            collector.is_remark_next = remark_is_due;
             Outcome { kind, out_of_memory, remark_is_due, used_before, used_after, pause }
         })
     }

@@ -43,6 +43,8 @@ pub(crate) struct Collector {
     pub fresh_old: Vec<Range<usize>>,
     /// Whether the next minor collection should start a marking, whatever old holds.
     pub is_marking_wanted: bool,
+    /// Whether the pause goes on to a remark.
+    pub is_remark_next: bool,
     pub used_after_last: usize,
     pub last_ended: Instant,
     pub last_minor_pause: Duration,
@@ -67,6 +69,7 @@ impl Collector {
             old_demand: 0,
             fresh_old: Vec::new(),
             is_marking_wanted: false,
+            is_remark_next: false,
             used_after_last: 0,
             last_ended: now,
             last_minor_pause: Duration::ZERO,
@@ -151,8 +154,14 @@ impl Collector {
         goal - self.sizing.lead().min(headroom / 4 * 3)
     }
 
+    /// Whether a waiting allocation can be served while old is being marked, when holes are of no use to it.
+    fn has_room_at_top(&self, spaces: &Spaces) -> bool {
+        self.old_demand == 0
+            || spaces.old.objects().len().saturating_add(self.old_demand) <= self.old_max(spaces)
+    }
+
     fn must_end_marking(&self, spaces: &Spaces) -> bool {
-        self.old_demand > 0 || self.room_in_old(spaces) < self.expected_promotion
+        !self.has_room_at_top(spaces) || self.room_in_old(spaces) < self.expected_promotion
     }
 
     /// Whether the minor collection that has just run is to be followed by a remark.
@@ -163,7 +172,7 @@ impl Collector {
                 cycle.wants_remark()
                     || used > self.sizing.threshold()
                     || self.room_in_old(spaces) < 3 * self.expected_promotion
-                    || self.must_end_marking(spaces)
+                    || self.old_demand > 0
             }
             None if self.is_concurrent(spaces) => {
                 let is_asked = self.is_marking_wanted || self.old_demand > 0;
@@ -183,9 +192,8 @@ impl Collector {
         let Some(pace) = &mut self.pace else {
             let (started, used_at_start) = (Instant::now(), spaces.old.used());
             self.pace = Some(Pace { started, used_at_start, remark_allowance: REMARK_ALLOWANCE });
-            // While old is being marked, the program allocates only at its top.
-            let can_wait = spaces.old.objects().len().saturating_add(self.old_demand) <= self.old_max(spaces);
-            return can_wait.then_some(if self.is_stressed { Duration::ZERO } else { FIRST_ALLOWANCE });
+            let allowance = if self.is_stressed { Duration::ZERO } else { FIRST_ALLOWANCE };
+            return self.has_room_at_top(spaces).then_some(allowance);
         };
         if must_end {
             None
@@ -289,6 +297,10 @@ impl Collector {
         };
         // That includes the allocation that it was for.
         self.old_allowance = allowance.max(self.live_after_last_major + MIB);
+        // A thread that is still refused will say so again.
+        if !std::mem::take(&mut self.is_remark_next) {
+            self.old_demand = 0;
+        }
         (self.used_after_last, self.last_ended) = (spaces.used(), Instant::now());
     }
 }

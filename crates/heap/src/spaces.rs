@@ -261,6 +261,15 @@ impl Spaces {
         self.memory.commit(range).expect("the pages have kept their protection");
     }
 
+    /// Zeroes an object at the top of `space`. Under a ceiling its pages are taken at once, so that the process's
+    /// size shows them.
+    pub fn zero(&self, space: &Space, object: Range<usize>) {
+        if self.ceiling.get() != usize::MAX {
+            space.prefault(object.clone());
+        }
+        space.zero(object);
+    }
+
     /// Faults in pages of old that are, or have been, committed. Unlike a system call, this keeps no pause from mapping.
     pub fn touch(&self, range: Range<usize>) {
         for address in range.step_by(os::machine::page_size()) {

@@ -51,14 +51,10 @@ fn initial_heap_size(flags: &Flags, max_size: usize) -> usize {
 
 /// What the whole process must stay under. A `MaxRAM` below `-Xmx` is only a figure to size other things by.
 pub(crate) fn memory_limit(flags: &Flags) -> Option<usize> {
-    let limit = match flags.max_ram {
-        0 => flags
-            .use_container_support
-            .then(machine::physical_memory)
-            .filter(|&it| it < machine::host_memory()),
-        bytes => Some(bytes).filter(|&bytes| bytes >= flags.max_heap_size),
-    };
-    limit.filter(|_| flags.use_memory_budget)
+    let container =
+        flags.use_container_support.then(machine::physical_memory).filter(|&it| it < machine::host_memory());
+    let given = Some(flags.max_ram).filter(|&bytes| bytes >= flags.max_heap_size.max(1));
+    container.into_iter().chain(given).min().filter(|_| flags.use_memory_budget)
 }
 
 /// The heap's settings.

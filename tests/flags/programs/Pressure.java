@@ -15,6 +15,10 @@ class Pressure extends Probe {
         switch (args[0]) {
             case "replace" -> replace(mib, 0);
             case "buffers" -> replace(mib, 256 << 10);
+            case "blank" -> {
+                sink = new byte[mib * MIB];
+                Exhaust.main(new String[] {"direct"});
+            }
             case "inflaters" -> {
                 for (int i = 0; i < mib * 25; i++) sink = new Inflater();
             }

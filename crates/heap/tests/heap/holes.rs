@@ -69,3 +69,14 @@ fn dead_objects_at_the_top_lower_it() {
     mark_and_sweep(&mut vm);
     assert_eq!((vm.heap.old_state(), extent(&vm)), (OldState::Compact, 40 * Bytes.size(MIB)));
 }
+
+#[test]
+fn an_array_that_old_has_refused_once_asks_for_one_marking() {
+    let (mut vm, _) = filled(MIB);
+    assert!(vm.try_new(Bytes, 200 * MIB).is_none());
+    assert!(vm.collect(Minor).remark_is_due);
+    while vm.heap.wait_for_marker() == OldState::Marking {
+        vm.collect(Minor);
+    }
+    assert!(!vm.collect(Minor).remark_is_due);
+}

@@ -6,6 +6,7 @@
 use std::fmt::{self, Write};
 
 use os::Account;
+use runtime::collection::budget;
 use runtime::exceptions::{Area, Shortage};
 use runtime::objects::MAX_ARRAY_LENGTH;
 use runtime::threads::Stopped;
@@ -33,6 +34,9 @@ const GREATEST_GROWTH: u64 = 3;
 pub(super) fn write(cx: &Cx, world: &Stopped<'_>, shortage: &Shortage<'_>) -> String {
     let mut report = Report { cx, world, request: shortage.request as u64, text: "Autopsy: ".into() };
     let written = match shortage.area {
+        Area::Heap | Area::Native if let Some(limit) = exceeded_budget(shortage) => {
+            report.budget(limit as u64)
+        }
         Area::Heap => report.heap(),
         Area::Array => report.text.write_str(&array_too_long()),
         Area::Metaspace => report.metaspace(),
@@ -66,12 +70,18 @@ fn system_limits(with_threads: bool) -> String {
         limit(libc::RLIMIT_DATA, "-d", |bytes| Size(bytes).to_string()),
         limit(libc::RLIMIT_AS, "-v", |bytes| Size(bytes).to_string()),
         limit(libc::RLIMIT_NPROC, "-u", |count| Count(count).to_string()).filter(|_| with_threads),
-        Some(format!(
-            "the machine or container has {}",
-            Size(vm().memory_limit.unwrap_or_else(os::machine::physical_memory) as u64)
-        )),
+        Some(format!("the machine or container has {}", Size(os::machine::physical_memory() as u64))),
     ];
     limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// The limit on the whole process, if that is what was met.
+fn exceeded_budget(shortage: &Shortage<'_>) -> Option<usize> {
+    let heap = &vm().heap;
+    vm().memory_limit.filter(|_| match shortage.area {
+        Area::Heap => heap.ceiling() < heap.config().max_size,
+        _ => shortage.message.contains(budget::LIMIT_IN_WORDS),
+    })
 }
 
 struct Report<'a> {
@@ -99,7 +109,7 @@ impl Report<'_> {
         let heap = &vm().heap;
         let (used, max) = (heap.usage().used() as u64, heap.config().max_size as u64);
         // The heap keeps a survivor space and a margin free, but never this much.
-        let is_at_limit = (used + self.request) * 2 > max && heap.ceiling() as u64 >= max;
+        let is_at_limit = (used + self.request) * 2 > max;
         let limit = Limit { used, flag: is_at_limit.then_some((max, "-Xmx")) };
         self.headline("the Java heap", &limit)?;
         self.verdict_and_retainers(Measure::Heap, &limit)
@@ -132,16 +142,43 @@ impl Report<'_> {
         let is_at_limit = max != 0 && used.saturating_add(self.request) > max;
         let limit = Limit { used, flag: is_at_limit.then_some((max, "-XX:MaxUnsafeMemorySize")) };
         self.headline("the memory for Unsafe and direct buffers", &limit)?;
+        self.native_holders(&limit)
+    }
+
+    /// The heap and native memory share it, and the larger is the one to explain.
+    fn budget(&mut self, bytes: u64) -> fmt::Result {
+        let (heap, direct) = (vm().heap.usage().used() as u64, Account::Direct.bytes() as u64);
+        let source =
+            if bytes == vm().flags.max_ram as u64 { "-XX:MaxRAM" } else { "the container's memory limit" };
+        writeln!(
+            self.text,
+            "the process has no room for {} more. Its limit is {} ({source}), of which the heap holds {}, and Unsafe and \
+             direct buffers {}. The rest is taken by classes, code and stacks, or is kept free for collecting.",
+            Size(self.request),
+            Size(bytes),
+            Size(heap),
+            Size(direct)
+        )?;
+        let limit = Limit { used: heap.max(direct), flag: Some((bytes, source)) };
+        if heap >= direct {
+            self.verdict_and_retainers(Measure::Heap, &limit)
+        } else {
+            self.native_holders(&limit)
+        }
+    }
+
+    fn native_holders(&mut self, limit: &Limit) -> fmt::Result {
+        let used = limit.used;
         let rows = Accounts::take(self.cx).map(|accounts| accounts.rows).unwrap_or_default();
         let native = rows.iter().filter(|row| ["Direct buffers", "Unsafe"].contains(&row.name));
         let mut sites: Vec<_> = native.flat_map(|row| &row.parts).collect();
         sites.sort_by_key(|site| std::cmp::Reverse(site.bytes));
         match sites.first() {
-            _ if self.request > used => self.large_request(&limit)?,
+            _ if self.request > used => self.large_request(limit)?,
             Some(site) if site.bytes * SUSPECT >= used => {
-                self.leak(&format!("{} was {}", Size(site.bytes), site.name), &limit)?;
+                self.leak(&format!("{} was {}", Size(site.bytes), site.name), limit)?;
             }
-            _ => self.limit_too_low("no call site stands out", &limit)?,
+            _ => self.limit_too_low("no call site stands out", limit)?,
         }
         sites.iter().take(MOST_ENTRIES).try_for_each(|site| writeln!(self.text, "{site}"))?;
         match accounts::buffer_bytes(self.cx) as u64 {

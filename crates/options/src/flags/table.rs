@@ -43,7 +43,7 @@ flags! {
     UseConcurrentMarking as use_concurrent_marking: bool = true;
     /// Collect when the program has gone quiet, and give free memory back to the system.
     CollectWhenIdle as collect_when_idle: bool = true;
-    /// Keep the heap and native memory together under the container's limit, or MaxRAM.
+    /// Keep the heap and native memory together under the container's limit, and under MaxRAM unless -Xmx is above that.
     UseMemoryBudget as use_memory_budget: bool = true;
     /// Make System.gc() do nothing.
     DisableExplicitGC as disable_explicit_gc: bool = false;

@@ -13,6 +13,8 @@ use super::{collect_fully, collect_if, collect_young, idle, trim};
 use crate::exceptions::{self, Area};
 use crate::{Cx, Result, vm};
 
+/// What an error's message calls the limit.
+pub const LIMIT_IN_WORDS: &str = "the process's limit";
 const CAUSE: &str = "Native Memory";
 /// Native memory starts a collection when it has doubled, and grown by this much.
 const LEAST_GROWTH: usize = 64 * MIB;
@@ -22,6 +24,8 @@ const REVIEW_STEP: usize = MIB;
 const MARGIN: usize = 6 * MIB;
 /// What native memory must leave the heap beyond its old objects, or it would do little but collect.
 const LEAST_HEAP_ROOM: usize = 12 * MIB;
+/// The heap gives way by this much more than is asked, so that the next request needs no collection.
+const ELBOW_ROOM: usize = 4 * MIB;
 /// The fraction of the heap's room that goes to the collector's tables.
 const TABLES_FRACTION: usize = 24;
 /// The system can drop pages of files. This much of them is taken to be in use, as code and classes.
@@ -31,6 +35,8 @@ const CLEANER_WAITS: u32 = 9;
 
 /// The bytes outside [`Account::Direct`] that cleaners will free.
 static HELD: AtomicUsize = AtomicUsize::new(0);
+/// The bytes that threads are making room for.
+static CLAIMED: AtomicUsize = AtomicUsize::new(0);
 /// The least that [`native`] has been since it last started a collection, and since the last review.
 static TROUGH: AtomicUsize = AtomicUsize::new(0);
 static REVIEWED: AtomicUsize = AtomicUsize::new(0);
@@ -66,17 +72,32 @@ pub fn make_room(cx: &mut Cx, bytes: usize) -> Result<()> {
         return Ok(());
     }
     idle::watch();
-    let fits = || review(bytes).is_none_or(|ceiling| needed_by_heap() <= ceiling);
     if let Some(limit) = vm().memory_limit
-        && !(fits() || bytes < limit && squeeze(cx, fits))
+        && (bytes >= limit || !claim(cx, bytes))
     {
-        review(0);
         let message =
-            format!("Unable to allocate {bytes} bytes within the process's limit of {} MiB", limit / MIB);
+            format!("Unable to allocate {bytes} bytes within {LIMIT_IN_WORDS} of {} MiB", limit / MIB);
         return Err(exceptions::out_of_memory(cx, Area::Native, bytes, &message));
     }
     REVIEWED.store(native().saturating_add(bytes), Relaxed);
     Ok(())
+}
+
+/// Has the heap give way to `bytes`, and says whether it could.
+fn claim(cx: &mut Cx, bytes: usize) -> bool {
+    let fits = |slack| review().is_none_or(|ceiling| needed_by_heap() <= ceiling + slack);
+    CLAIMED.fetch_add(bytes, Relaxed);
+    let has_room = fits(0) || {
+        CLAIMED.fetch_add(ELBOW_ROOM, Relaxed);
+        let has_room = squeeze(cx, || fits(ELBOW_ROOM / 8 * 7));
+        CLAIMED.fetch_sub(ELBOW_ROOM, Relaxed);
+        has_room
+    };
+    CLAIMED.fetch_sub(bytes, Relaxed);
+    if !has_room {
+        review();
+    }
+    has_room
 }
 
 fn needed_by_heap() -> usize {
@@ -119,16 +140,18 @@ pub fn free_dead_buffers(cx: &mut Cx, cause: &'static str, fits: impl Fn() -> bo
 /// The heap is full, after a full collection. Says whether the buffers that it found dead have made more room for it.
 pub(super) fn has_eased(cx: &mut Cx) -> bool {
     let ceiling = vm().heap.ceiling();
-    let is_higher = || review(0).is_some_and(|now| now > ceiling + 2 * REVIEW_STEP);
+    let is_higher = || review().is_some_and(|now| now > ceiling + 2 * REVIEW_STEP);
     ceiling < vm().heap.config().max_size && wait_for_cleaners(cx, CLEANER_WAITS, is_higher)
 }
 
-/// Under a limit, tells the heap what it may commit beside the rest of the process and `growth`, and returns that.
-pub(super) fn review(growth: usize) -> Option<usize> {
+/// Under a limit, tells the heap what it may commit beside the rest of the process, and returns that.
+pub(super) fn review() -> Option<usize> {
     let (limit, heap) = (vm().memory_limit?, &vm().heap);
     let resident = machine::resident()?;
-    let beside = resident.anonymous.saturating_sub(heap.touched()) + resident.files.min(FILES_IN_USE);
-    let room = limit.saturating_sub(beside + MARGIN).saturating_sub(growth);
+    // The pages that an idle heap has given back still count as touched, so the accounts set a floor.
+    let measured = resident.anonymous.saturating_sub(heap.touched()).max(native() + vm().metaspace.used());
+    let room =
+        limit.saturating_sub(measured + resident.files.min(FILES_IN_USE) + MARGIN + CLAIMED.load(Relaxed));
     let ceiling = room - room / TABLES_FRACTION;
     heap.set_ceiling(ceiling);
     Some(ceiling)

@@ -41,6 +41,7 @@ static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
 /// Tells the heap where the fields of `Reference` are.
 pub(crate) fn start(cx: &mut Cx) -> Result<()> {
     Pools::record_initial_sizes();
+    budget::review();
     SOFT_REFERENCE_CLASS.get(cx)?;
     vm().heap.set_reference_layout(ReferenceLayout {
         referent: REFERENT.field().offset,
@@ -161,7 +162,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     }
     world.retire_tlabs();
     monitors::deflate_idle(cx, world);
-    budget::review(0);
+    budget::review();
     // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
     pause.log.started(outcome.kind, pause.start);

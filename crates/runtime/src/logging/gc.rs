@@ -24,6 +24,10 @@ pub(crate) fn heap_at_start() {
     log!(Info, GcInit, "Version: {} (Tenure {})", vm.command_line.jdk.version, env!("CARGO_PKG_VERSION"));
     log!(Info, GcInit, "CPUs: {} total, {} available", os::machine::processors(), vm.processors());
     log!(Info, GcInit, "Memory: {}M", os::machine::physical_memory() / MIB);
+    match vm.memory_limit {
+        Some(limit) => log!(Info, GcInit, "Memory Budget: {}M", limit / MIB),
+        None => log!(Info, GcInit, "Memory Budget: none"),
+    }
     log!(Info, GcInit, "Heap Initial Capacity: {}M", vm.heap.usage().committed() / MIB);
     log!(Info, GcInit, "Heap Max Capacity: {}M", vm.heap.config().max_size / MIB);
     log!(Info, GcInit, "Parallel Workers: {}", vm.heap.config().threads);
