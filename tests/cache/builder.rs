@@ -42,7 +42,8 @@ fn a_builder_gives_way_holds_nothing_of_the_run_and_may_be_killed() {
         .current_dir(PROGRAMS.path(""));
     let mut run = shell.env("TENURE_CACHE", cache.directory()).stdout(Stdio::piped()).spawn().unwrap();
     eventually("a builder has begun", || !cache.files("failed").is_empty());
-    let [builder] = cache.builders().try_into().unwrap();
+    // Any other is its rehearsal, which comes later.
+    let builder = cache.builders().remove(0);
     signal(&builder, libc::SIGSTOP);
 
     let line = BufReader::new(run.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();

@@ -196,5 +196,6 @@ fn a_full_disk_leaves_nothing_behind_and_is_not_tried_for_ever() {
     assert_eq!([cache.files("image"), cache.files("partial")].concat(), [] as [PathBuf; 0]);
 
     cache.train("");
-    assert!(cache.greet().contains(HIT) && cache.files("failed").is_empty());
+    assert_eq!(cache.files("failed"), [] as [PathBuf; 0]);
+    assert!(cache.greet().contains(HIT));
 }
