@@ -82,6 +82,7 @@ impl Heap {
                 collector.end_marking(spaces, used_before);
             }
             collector.make_way_for_old(spaces);
+            collector.sizing.young.note_other_pause(started.elapsed());
             self.count(Collection::Full, live.is_some(), started.elapsed());
             live.is_some()
         })

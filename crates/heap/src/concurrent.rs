@@ -108,6 +108,10 @@ impl Marking {
             (self.cursor, self.passes_left) = (old.start, CARD_PASSES);
         }
         self.with_marker(spaces, |marker| {
+            // The roots can be many, and are of no use while there is other work.
+            if !marker.gang.trace(marker, deadline) {
+                return None;
+            }
             marker.reach_roots(host);
             walk(spaces.survivor().objects(), |object| marker.reach_from_outside(object));
             marker.gang.trace(marker, deadline);

@@ -36,7 +36,7 @@ flags! {
     /// Milliseconds an unused soft reference lives, for each free MiB of heap.
     SoftRefLRUPolicyMSPerMB as soft_ref_lru_policy_ms_per_mb: u64 = 1000;
     /// The young generation shrinks while its collections take more milliseconds than this.
-    MaxGCPauseMillis as max_gc_pause_millis: u64 = 50, in 1..=u64::MAX;
+    MaxGCPauseMillis as max_gc_pause_millis: u64 = 200, in 1..=u64::MAX;
     /// Most threads that work in a collection's pause; 0 chooses by the processors.
     ParallelGCThreads as parallel_gc_threads: usize = 0, in 0..=1024;
     /// Mark and sweep a large old generation beside the program, rather than compact it in a pause.
