@@ -64,7 +64,8 @@ fn run(command_line: &'static CommandLine) -> ExitCode {
     let status = jdk::launch(cx);
     finish(cx);
     lifecycle::detach(cx);
-    status.into()
+    // Returning would only tidy this thread away and wake the first, for that to exit.
+    std::process::exit(status.into())
 }
 
 /// Makes the VM and boots the class library on the calling thread, which becomes the thread `main`.

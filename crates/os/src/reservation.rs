@@ -158,8 +158,13 @@ impl Reservation {
             return Ok(());
         }
         self.protect(range.clone(), Protection::ReadWrite)?;
-        self.account.charge(self.committed.lock().insert(self.pages_touched(range)));
+        self.commit_writable(range);
         Ok(())
+    }
+
+    /// Like [`commit`](Self::commit), for pages that have been made writable already.
+    pub fn commit_writable(&self, range: Range<usize>) {
+        self.account.charge(self.committed.lock().insert(self.pages_touched(range)));
     }
 
     /// Commits the pages of `range` as a private copy of `file` from `offset` on. Processes share them until

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Zeroable;
 use classfile::{Body, Parsed};
-use os::{Account, Reservation};
+use os::{Account, Protection, Reservation};
 use parking_lot::Mutex;
 
 use super::chunks::Chunks;
@@ -24,11 +24,16 @@ const SMALLEST_CHUNK: usize = 1 << 10;
 const LARGEST_SHARED_CHUNK: usize = 64 << 10;
 /// Memory is committed while any chunk in its granule is in use. This is a multiple of every page size.
 const GRANULE: usize = 64 << 10;
+/// Addresses are made writable this many at a time, to save system calls.
+const PROTECTION_STEP: usize = 512 << 10;
+const REFUSED: &str = "the system has no memory for the metaspace";
 
 /// The memory behind every arena.
 pub struct Metaspace {
     reservation: Reservation,
     chunks: Mutex<Chunks>,
+    /// Everything below this may be written.
+    writable_end: AtomicUsize,
     arenas: Registry<Mutex<Arena>>,
     used: AtomicUsize,
     used_by_boot_loader: AtomicUsize,
@@ -45,6 +50,7 @@ impl Metaspace {
         let range = os::layout::free_metaspace();
         let metaspace = Self {
             reservation: Reservation::at(range.clone(), Account::Metaspace)?,
+            writable_end: AtomicUsize::new(range.start),
             chunks: Mutex::new(Chunks::new(range)),
             arenas: Registry::new(),
             used: AtomicUsize::new(0),
@@ -85,6 +91,7 @@ impl Metaspace {
     /// Maps what [`image`](Self::image) gave, before any arena has a chunk. It is never freed.
     pub(crate) fn map_image(&self, file: &File, offset: u64, size: usize) -> Result<(), os::MemoryError> {
         let extent = self.chunks.lock().take_first(size);
+        self.writable_end.store(extent.end, Ordering::Relaxed);
         self.used_by_boot_loader.fetch_add(size, Ordering::Relaxed);
         self.reservation.overlay(extent, file, offset)
     }
@@ -118,12 +125,25 @@ impl Metaspace {
         // Defining a class refuses well before this, which leaves room for linking and profiles.
         let (chunk, cut_from) = chunks.take(size).expect("the metaspace's address range is full");
         if cut_from >= GRANULE {
-            self.reservation.commit(granules_of(&chunk)).expect("the system has no memory for the metaspace");
+            self.commit(granules_of(&chunk));
             if size == LARGEST_SHARED_CHUNK {
                 os::prefault(chunk.clone());
             }
         }
         chunk
+    }
+
+    /// The caller has the lock of the chunks.
+    fn commit(&self, granules: Range<usize>) {
+        let writable_end = self.writable_end.load(Ordering::Relaxed);
+        if granules.start > writable_end {
+            return self.reservation.commit(granules).expect(REFUSED);
+        } else if granules.end > writable_end {
+            let end = granules.end.next_multiple_of(PROTECTION_STEP).min(self.reservation.range().end);
+            self.reservation.protect(writable_end..end, Protection::ReadWrite).expect(REFUSED);
+            self.writable_end.store(end, Ordering::Relaxed);
+        }
+        self.reservation.commit_writable(granules);
     }
 }
 
