@@ -13,6 +13,7 @@ use std::{env, thread};
 
 use options::{Action, CommandLine, Stream};
 use os::MIB;
+use os::background::Starter;
 use runtime::Services;
 use runtime::logging::log;
 
@@ -28,6 +29,8 @@ const CPU_TIME: Duration = Duration::from_secs(60);
 const CPU_TIME_TO_COMPILE: Duration = Duration::from_secs(50);
 /// On a machine that is never idle it would hold the lock for good.
 pub(crate) const LIFETIME: Duration = Duration::from_secs(10 * 60);
+/// Even at idle priority a builder shares caches, and perhaps a core, with its run. So it lets a short one end first.
+const HEAD_START: Duration = Duration::from_secs(5);
 /// The memory that a builder takes, and as much again for the run beside it.
 const ROOM: usize = 192 * MIB;
 /// The compiler recurses as it inlines.
@@ -170,11 +173,11 @@ pub fn main(services: Services) -> ExitCode {
     let mut arguments = env::args_os().skip(1);
     let mode = arguments.next().and_then(|number| Mode::ALL.get(number.to_str()?.parse::<usize>().ok()?));
     let Some(&mode) = mode else { return ExitCode::FAILURE };
-    if matches!(mode, Mode::Image | Mode::Journals) {
-        os::background::detach(CPU_TIME, LIFETIME);
-    }
+    let is_left_behind = matches!(mode, Mode::Image | Mode::Journals);
+    let run = is_left_behind.then(|| os::background::detach(CPU_TIME, LIFETIME)).flatten();
     let arguments: Vec<OsString> = arguments.collect();
-    let work = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || work(arguments, mode, services));
+    let work =
+        thread::Builder::new().stack_size(STACK_SIZE).spawn(move || work(arguments, mode, run, services));
     match work
         .map_err(Into::into)
         .and_then(|work| work.join().unwrap_or_else(|_| Err("it has a fault".into())))
@@ -187,7 +190,12 @@ pub fn main(services: Services) -> ExitCode {
     }
 }
 
-fn work(arguments: Vec<OsString>, mode: Mode, services: Services) -> Result<(), Failure> {
+fn work(
+    arguments: Vec<OsString>,
+    mode: Mode,
+    run: Option<Starter>,
+    services: Services,
+) -> Result<(), Failure> {
     let command_line =
         CommandLine::parse(arguments, &|_| None, &mut String::new()).map_err(|exit| exit.stderr)?;
     if mode == Mode::Rehearsal {
@@ -211,6 +219,7 @@ fn work(arguments: Vec<OsString>, mode: Mode, services: Services) -> Result<(), 
         os::background::give_way();
     }
     let outcome = if is_for_image {
+        run.into_iter().for_each(|run| run.wait(HEAD_START));
         make_image(&Entry::of(&command_line)?, limit, services)
     } else if let Some((files, bytes)) = next_journal(&directory) {
         fs::remove_file(files.journal())?;

@@ -1,6 +1,7 @@
 //! Processes that work on behind a user's command without being felt.
 
 use std::io::Read;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
@@ -28,9 +29,21 @@ fn reap(mut child: Child) {
     let _ = child.wait();
 }
 
+/// The process that has [started](start) this one.
+pub struct Starter(OwnedFd);
+
+impl Starter {
+    /// Waits until it has ended, or for `patience`.
+    pub fn wait(self, patience: Duration) {
+        let mut end = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: the call gets one valid entry.
+        unsafe { libc::poll(&mut end, 1, patience.as_millis() as i32) };
+    }
+}
+
 /// Makes the calling process, which has one thread and has opened nothing, close what it has inherited and go on as
 /// nobody's child, in a session of its own. It ends after `cpu_time` or `lifetime`.
-pub fn detach(cpu_time: Duration, lifetime: Duration) {
+pub fn detach(cpu_time: Duration, lifetime: Duration) -> Option<Starter> {
     let inherited = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     let inherited: Vec<i32> =
         inherited.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
@@ -41,6 +54,7 @@ pub fn detach(cpu_time: Duration, lifetime: Duration) {
             .into_iter()
             .filter(|&file| file > libc::STDERR_FILENO)
             .for_each(|file| _ = libc::close(file));
+        let starter = libc::syscall(libc::SYS_pidfd_open, libc::getppid(), 0) as i32;
         libc::setsid();
         if libc::fork() != 0 {
             libc::_exit(0);
@@ -49,6 +63,7 @@ pub fn detach(cpu_time: Duration, lifetime: Duration) {
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
         libc::alarm(lifetime.as_secs() as u32);
+        (starter >= 0).then(|| Starter(OwnedFd::from_raw_fd(starter)))
     }
 }
 
