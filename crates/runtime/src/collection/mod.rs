@@ -10,7 +10,7 @@ use std::time::Duration;
 use heap::{Collection, Host, ObjectRef, OldState, Outcome, ReferenceLayout, Request, TlabStatistics};
 use os::futex;
 
-use crate::continuations::settling;
+use crate::continuations::{Fiber, settling};
 use crate::loading::unloading;
 use crate::logging::gc::PauseLog;
 use crate::objects::allocation::Generation;
@@ -143,12 +143,13 @@ fn is_stress_due(cx: &Cx) -> bool {
     cx.stress_countdown.replace(cx.stress_countdown.get().checked_sub(1).unwrap_or(interval - 1)) == 0
 }
 
-/// Gives the system the heap's pages that hold nothing.
+/// Gives the system the heap's pages that hold nothing, and `malloc` the buffers that hold no frames.
 fn trim(cx: &mut Cx) {
     cx.stop_to_collect(|_, world| {
         world.retire_tlabs();
         // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
         unsafe { vm().heap.trim(&mut Roots(world)) };
+        Fiber::trim_unused();
         changes::note();
     });
 }

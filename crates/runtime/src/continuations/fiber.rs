@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
+use os::CACHE_LINE;
 use parking_lot::Mutex;
 
 use super::moving::Bare;
@@ -22,10 +23,9 @@ const FIRST_ID: u32 = (1 << 22) + 1;
 /// The frames of this many fibers are taken to stay in the cache. Of others, this many bytes are prefetched.
 const CACHED_FIBERS: u32 = 64;
 const PREFETCHED: usize = 1536;
-const CACHE_LINE: usize = 64;
 
-/// This many unused fibers keep a small buffer for their next frames.
-const KEPT_BUFFERS: usize = 1 << 14;
+/// How many fibers ahead a walk over many prefetches each step.
+const LOOK_AHEAD: usize = 6;
 
 /// What a fiber is used for, and where its frames and references are.
 pub(super) enum State {
@@ -97,7 +97,10 @@ impl Fiber {
         let mut free = FREE.lock();
         let recycled = free.pop();
         // Threads tend to start in crowds.
-        free.last().inspect(|next| next.prefetch_record());
+        if let [.., later, next] = free[..] {
+            later.prefetch_record();
+            next.prefetch_buffer();
+        }
         drop(free);
         let fiber = recycled.map_or_else(Self::create, Ok)?;
         let state = &mut *fiber.state.lock();
@@ -137,27 +140,47 @@ impl Fiber {
         self.thread.adopt_stack(stack.usable());
     }
 
-    /// Takes a suspended fiber, for mounting.
+    /// Takes the suspended fiber with this index, for mounting.
     #[inline]
-    pub(super) fn claim(&'static self, cx: &Cx) {
-        self.prefetch_frames();
-        if !self.is_parked.swap(false, Acquire) {
-            let state = &mut *self.state.lock();
-            self.reactivate(cx, state);
-            assert!(self.is_parked.swap(false, Acquire), "the fiber is not suspended");
+    pub(super) fn claim(cx: &Cx, index: u32) -> &'static Self {
+        let fiber = Self::at(index);
+        if index >= CACHED_FIBERS {
+            fiber.prefetch_record();
+            fiber.prefetch_frames();
         }
+        if !fiber.is_parked.swap(false, Acquire) {
+            let state = &mut *fiber.state.lock();
+            fiber.reactivate(cx, state);
+            assert!(fiber.is_parked.swap(false, Acquire), "the fiber is not suspended");
+        }
+        fiber
     }
 
     /// Among many threads the frames are not in the cache, and returning through them would miss one at a time.
     #[inline]
     fn prefetch_frames(&self) {
-        if self.index() >= CACHED_FIBERS {
-            self.prefetch_record();
-            (self.stack_pointer.get()..)
-                .step_by(CACHE_LINE)
-                .take(self.lines_in_use.load(Relaxed).into())
-                .for_each(os::prefetch);
-        }
+        (self.stack_pointer.get()..)
+            .step_by(CACHE_LINE)
+            .take(self.lines_in_use.load(Relaxed).into())
+            .for_each(os::prefetch);
+    }
+
+    /// Goes through a list of fibers, for a pass that reads their records and perhaps their frames. The world is stopped.
+    pub(super) fn walk(
+        fibers: Vec<&'static Self>,
+        reads_frames: bool,
+    ) -> impl Iterator<Item = &'static Self> {
+        (0..fibers.len()).map(move |index| {
+            match fibers.get(index + 2 * LOOK_AHEAD) {
+                Some(later) if reads_frames => {
+                    later.prefetch_record();
+                    fibers[index + LOOK_AHEAD].prefetch_frames();
+                }
+                Some(later) => os::prefetch(later.chunk.as_ptr().addr()),
+                None => {}
+            }
+            fibers[index]
+        })
     }
 
     #[inline]
@@ -224,9 +247,13 @@ impl Fiber {
     }
 
     pub(super) fn recycle(&'static self) {
-        let mut free = FREE.lock();
-        self.trim_buffer(if free.len() < KEPT_BUFFERS { size_of::<Self>() } else { 0 });
-        free.push(self);
+        self.trim_buffer(size_of::<Self>());
+        FREE.lock().push(self);
+    }
+
+    /// Frees the small buffers that unused fibers keep for their next frames.
+    pub(crate) fn trim_unused() {
+        FREE.lock().iter().for_each(|fiber| fiber.trim_buffer(0));
     }
 
     #[inline]

@@ -139,9 +139,8 @@ pub fn note_catch(cx: &Cx, method: Method) {
 fn resume(cx: &mut Cx, continuation: Handle) -> Result<()> {
     let continuation = cx.get(continuation);
     let chunk = continuation.get_ref(&TAIL).expect("the continuation has yielded");
-    let fiber = Fiber::at(continuation.get(&FIBER));
     chunk.set(&STACK_POINTER, 0);
-    fiber.claim(cx);
+    let fiber = Fiber::claim(cx, continuation.get(&FIBER));
     if fiber.stack.get().is_none() {
         let Ok(stack) = stacks::take(cx).inspect_err(|error| warn_of_pinning(error)) else {
             return resume_pinned(cx, fiber);

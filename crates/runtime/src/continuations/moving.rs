@@ -115,6 +115,14 @@ impl Fiber {
         size_of_val(unsafe { (*self.bare.buffer.get()).as_slice() })
     }
 
+    /// For a fiber that is unused, and may soon yield.
+    #[inline]
+    pub(super) fn prefetch_buffer(&self) {
+        // SAFETY: the caller has the fiber.
+        let frames = unsafe { (*self.bare.buffer.get()).as_ptr_range() };
+        (frames.start.addr()..frames.end.addr()).step_by(os::CACHE_LINE).for_each(os::prefetch);
+    }
+
     /// Frees the buffer of a fiber that has no frames, if it has more than this many bytes.
     pub(super) fn trim_buffer(&self, most: usize) {
         // SAFETY: the caller has the fiber.

@@ -43,7 +43,7 @@ impl Stopped<'_> {
     /// Every record whose frames and handles are roots: those of the platform threads, and of the virtual
     /// threads and other continuations that are mounted or have lately been.
     pub fn stacks(&self) -> impl Iterator<Item = &'static Thread> {
-        let fibers = watched().filter(|fiber| fiber.is_root());
+        let fibers = Fiber::walk(WATCHED.lock().clone(), true).filter(|fiber| fiber.is_root());
         self.threads().iter().copied().chain(fibers.map(|fiber| &fiber.thread))
     }
 }
@@ -136,12 +136,11 @@ pub(crate) fn visit_weak_roots(kind: Collection, visit: &mut WeakVisitor<'_>) {
 
 /// A copy of the list, since a fiber's lock is taken before the list's.
 fn watched() -> impl Iterator<Item = &'static Fiber> {
-    WATCHED.lock().clone().into_iter()
+    Fiber::walk(WATCHED.lock().clone(), false)
 }
 
 fn set_aside() -> impl Iterator<Item = &'static Fiber> {
-    let fibers = SET_ASIDE.lock().clone();
-    fibers.into_iter().filter(|fiber| !fiber.is_watched.load(Relaxed))
+    Fiber::walk(SET_ASIDE.lock().clone(), false).filter(|fiber| !fiber.is_watched.load(Relaxed))
 }
 
 fn for_each_affected(kind: Collection, work: impl FnMut(&'static Fiber)) {
@@ -172,14 +171,14 @@ pub(crate) fn discard_dead(kind: Collection, _world: &Stopped<'_>) {
 /// Settles the fibers that have been parked long enough, or all before or after a full collection. They take at
 /// most half of what is free in Eden, and then what the old generation has.
 pub(crate) fn settle_idle(cx: &Cx, kind: Collection, _world: &Stopped<'_>) {
-    let mut fibers = std::mem::take(&mut *WATCHED.lock());
+    let fibers = std::mem::take(&mut *WATCHED.lock());
     if fibers.is_empty() {
         return;
     }
     let eden = vm().heap.usage().eden;
     let mut room = (eden.committed - eden.used) / 2;
     let mut old_has_room = true;
-    fibers.retain(|fiber| {
+    let still_watched = Fiber::walk(fibers, true).filter(|fiber| {
         let state = &mut *fiber.state.lock();
         fiber.if_parked(state, |state| {
             let age = fiber.age.load(Relaxed).saturating_add(1);
@@ -201,5 +200,5 @@ pub(crate) fn settle_idle(cx: &Cx, kind: Collection, _world: &Stopped<'_>) {
         }
         stays
     });
-    *WATCHED.lock() = fibers;
+    *WATCHED.lock() = still_watched.collect();
 }
