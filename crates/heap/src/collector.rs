@@ -20,6 +20,8 @@ use crate::tenuring::Tenuring;
 const CONCURRENT_SIZE: usize = 32 * MIB;
 /// From this size on, old's new pages are faulted in ahead of need.
 const LOOKING_AHEAD_SIZE: usize = 128 * MIB;
+/// Finding a root takes about as long as copying this many bytes.
+const ROOT_COST: usize = 8;
 /// How long the pause that starts a marking may work on it. That is enough for a heap of a few large arrays.
 const FIRST_ALLOWANCE: Duration = Duration::from_millis(1);
 /// How long the first remark may take. Each that fails doubles it.
@@ -48,6 +50,7 @@ pub(crate) struct Collector {
     pub used_after_last: usize,
     pub last_ended: Instant,
     pub last_minor_pause: Duration,
+    /// The bytes that it copied, and as many more as its roots cost.
     pub last_copied: usize,
     concurrent_size: usize,
     is_stressed: bool,
@@ -253,7 +256,7 @@ impl Collector {
 
     pub fn end_minor(&mut self, spaces: &Spaces, scavenged: &Scavenged) {
         let promoted = scavenged.promoted;
-        self.last_copied = promoted + scavenged.ages.iter().sum::<usize>();
+        self.last_copied = promoted + scavenged.ages.iter().sum::<usize>() + ROOT_COST * scavenged.roots;
         self.expected_promotion = (promoted + promoted / 4).max(self.expected_promotion / 2);
         self.tenuring.adapt(&scavenged.ages, spaces.survivor().committed().len());
     }

@@ -81,6 +81,7 @@ impl<'a> Scavenger<'a> {
 
     /// No other thread is at work.
     pub fn update_root(&mut self, root: &mut u32) {
+        self.result.roots += 1;
         if let Some(object) = ObjectRef::from_bits(*root).filter(|&object| self.is_condemned(object)) {
             *root = self.evacuate::<false>(object).bits();
         }
@@ -215,7 +216,7 @@ impl Worker for Scavenger<'_> {
 
     fn absorb(&mut self, mut helper: Self) {
         self.discovery.absorb(std::mem::take(&mut helper.discovery));
-        let Scavenged { ages, promoted, promotion_failed } = helper.finish();
+        let Scavenged { ages, promoted, promotion_failed, roots: _ } = helper.finish();
         self.result.ages.iter_mut().zip(ages).for_each(|(own, theirs)| *own += theirs);
         self.result.promoted += promoted;
         self.result.promotion_failed |= promotion_failed;

@@ -40,6 +40,7 @@ pub(crate) struct Plan {
 pub(crate) struct Scavenged {
     pub ages: AgeTable,
     pub promoted: usize,
+    pub roots: usize,
     pub promotion_failed: bool,
 }
 

@@ -5,7 +5,8 @@
 //! rises with young's size and falls with the data kept, so the footprint follows the live data.
 //!
 //! A larger young takes time to repay its fresh pages, so it waits until pauses have cost that much: a short run stays
-//! small. And where survivors live long anyway, it saves nothing. So each doubling is a trial, and one that fails is undone.
+//! small. And where survivors live long anyway, it saves nothing. So each doubling is a trial, and one that fails is undone;
+//! unless so little is kept that young can outgrow it all, which is sure to pay in the end.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -93,7 +94,7 @@ impl YoungSizing {
             self.wanted(kept).min(AMPLE.max(kept / 2)).clamp(*self.bounds.start(), *self.bounds.end());
         if wanted != self.capacity {
             let growth = wanted as f64 / self.capacity as f64;
-            self.to_beat = (growth > 1.5).then_some(self.record.copied * growth);
+            self.to_beat = (growth > 1.5 && kept > AMPLE).then_some(self.record.copied * growth);
             self.period *= growth;
             self.pause *= growth.min(1.0);
             (self.capacity, self.record) = (wanted, Record::default());
@@ -161,6 +162,11 @@ mod tests {
     #[test]
     fn growth_that_saves_nothing_is_undone() {
         assert_eq!(settle(&mut sizing(2000), |mib| 200 * mib, 1000), 10);
+    }
+
+    #[test]
+    fn it_outgrows_a_little_data_that_lives_a_while() {
+        assert_eq!(settle(&mut sizing(2000), |mib| 2000 * mib.min(64), 64), 160);
     }
 
     #[test]
