@@ -3,11 +3,12 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{self, PathBuf};
+use std::thread;
 use std::time::Duration;
 
 use jit::stored::{Statistics, Wishes};
 use options::CommandLine;
-use runtime::journal::Classes;
+use runtime::journal::{Classes, Numbers};
 use runtime::{Cx, vm};
 use serde::{Deserialize, Serialize};
 
@@ -43,20 +44,26 @@ impl Journal {
         platform: &str,
         gain: Duration,
         awaits_image: bool,
-    ) -> Self {
-        let (classes, numbers) = Classes::record(cx);
+    ) -> io::Result<Self> {
+        let numbers = Numbers::assign(cx);
+        // The run waits for this, and the two halves take about as long.
+        let (classes, wishes) = thread::scope(|scope| {
+            let wishes =
+                thread::Builder::new().spawn_scoped(scope, || Wishes::record(&numbers, awaits_image))?;
+            io::Result::Ok((Classes::record(cx, &numbers), wishes.join().expect("recording does not panic")))
+        })?;
         let class_path = command_line.properties.get("java.class.path").unwrap_or_default();
         let places = std::env::split_paths(class_path).chain(os::opened_files::list());
         let places = places.filter_map(|place| path::absolute(PathBuf::from(".").join(place)).ok());
-        Self {
+        Ok(Self {
             preface: Preface { platform: platform.into(), jdk: command_line.jdk.home.clone() },
             places: places.filter(|place| place.exists()).collect(),
             classes,
-            wishes: Wishes::record(&numbers, awaits_image),
+            wishes,
             gain,
             old_size: vm().heap.usage().old.used,
             statistics: jit::stored::statistics(),
-        }
+        })
     }
 
     pub fn write(&self, directory: &Directory, files: &Files, cache_size: usize) -> io::Result<()> {

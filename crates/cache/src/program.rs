@@ -136,7 +136,7 @@ impl ProgramStore {
         cx.blocking(|| builder::check_room(self.command_line, &self.files))?;
         let journal = Journal::record(cx, self.command_line, &self.platform, gain, self.awaits_image);
         let write =
-            move || journal.write(&self.directory, &self.files, self.command_line.flags.max_cache_size);
+            move || journal?.write(&self.directory, &self.files, self.command_line.flags.max_cache_size);
         cx.blocking(write).map_err(|error| error.to_string())
     }
 }

@@ -22,16 +22,33 @@ static PROTOCOL: KnownField<Object> = KnownField::new("java/net/URL", "protocol"
 static PATH: KnownField<Object> = KnownField::new("java/net/URL", "path");
 
 /// What a journal calls the run's classes. It is good until the next safepoint.
-pub struct Numbers(FxHashMap<Class, ClassNumber>);
+pub struct Numbers {
+    by_class: FxHashMap<Class, ClassNumber>,
+    classes: Vec<Class>,
+}
 
 impl Numbers {
+    /// Those of this run's classes, so far.
+    pub fn assign(cx: &Cx) -> Self {
+        let (mut by_class, mut twins) = (FxHashMap::default(), FxHashMap::default());
+        let mut classes = loading::loaded_classes(cx);
+        classes.retain(|&class| {
+            let is_wanted = class.try_body().is_some()
+                && (!class.is_hidden() || class.traits.contains(ClassTraits::SPUN))
+                && class.direct_supertypes().all(|supertype| by_class.contains_key(&supertype))
+                && *twins.entry(class.fingerprint).and_modify(|count| *count += 1).or_insert(1) <= MAX_TWINS;
+            is_wanted && by_class.insert(class, ClassNumber(by_class.len() as u32)).is_none()
+        });
+        Self { by_class, classes }
+    }
+
     pub(super) fn of_class(&self, class: Class) -> Option<ClassNumber> {
-        self.0.get(&class).copied()
+        self.by_class.get(&class).copied()
     }
 
     /// The classes that have numbers.
     pub fn classes(&self) -> impl Iterator<Item = Class> {
-        self.0.keys().copied()
+        self.classes.iter().copied()
     }
 
     /// The number of a method that a class file declares.
@@ -86,19 +103,11 @@ fn location_of(domain: Raw<'_>) -> Option<String> {
 }
 
 impl Classes {
-    /// Those of this run, so far. Other threads may run meanwhile.
-    pub fn record(cx: &Cx) -> (Self, Numbers) {
-        let (mut numbers, mut twins) = (Numbers(FxHashMap::default()), FxHashMap::default());
-        let mut all = loading::loaded_classes(cx);
-        all.retain(|&class| {
-            let is_wanted = class.try_body().is_some()
-                && (!class.is_hidden() || class.traits.contains(ClassTraits::SPUN))
-                && class.direct_supertypes().all(|supertype| numbers.0.contains_key(&supertype))
-                && *twins.entry(class.fingerprint).and_modify(|count| *count += 1).or_insert(1) <= MAX_TWINS;
-            is_wanted && numbers.0.insert(class, ClassNumber(numbers.0.len() as u32)).is_none()
-        });
+    /// Those that have numbers. Other threads may run meanwhile.
+    pub fn record(cx: &Cx, numbers: &Numbers) -> Self {
+        let all = &numbers.classes;
         let mut sources = Sources::default();
-        let classes = all.iter().map(|&class| entry_of(cx, class, &numbers, &mut sources)).collect();
+        let classes = all.iter().map(|&class| entry_of(cx, class, numbers, &mut sources)).collect();
         let loaders: FxHashSet<Loader> = all.iter().map(|class| class.loader).collect();
         let loaders = loaders.into_iter().map(|loader| {
             let known = loader.known().into_iter();
@@ -110,8 +119,8 @@ impl Classes {
             .iter()
             .filter_map(|&(key, class, cost)| Some((key, numbers.of_class(class)?, cost)))
             .collect();
-        let shapes = Shapes::record(cx, &all, &numbers);
-        (Self { sources: sources.urls, classes, loaders: loaders.collect(), shapes, lambdas }, numbers)
+        let shapes = Shapes::record(cx, all, numbers);
+        Self { sources: sources.urls, classes, loaders: loaders.collect(), shapes, lambdas }
     }
 }
 
