@@ -28,6 +28,28 @@ fn use_concurrent_marking() {
 }
 
 #[test]
+fn a_large_heap_unloads_classes_without_a_full_collection() {
+    let log = log("-XX:MetaspaceSize=8m -Xlog:class+unload Pressure classes 80");
+    assert!(log.contains("Pause Young (Metadata GC Threshold)") && log.contains("unloading class Small"));
+    assert!(!log.contains("Pause Full (Metadata GC Threshold)"));
+}
+
+#[test]
+fn use_site_pretenuring() {
+    let log = |flags| PROGRAMS.stdout(&format!("-Xbatch -Xlog:gc+promotion {flags} Phases 4000"));
+    let switched = log("");
+    let [to_old, back] = ["allocates in old", "allocates in Eden again"].map(|words| switched.rfind(words));
+    assert!(to_old.is_some() && to_old < back && switched.contains("intact=4000000"), "{switched}");
+    assert_eq!(["-XX:-UseSitePretenuring", "-Xmn10m"].map(log), ["intact=4000000\n"; 2]);
+}
+
+#[test]
+fn an_object_that_is_promoted_while_its_parts_are_made_keeps_them() {
+    let flags = "-Xbatch -Xmn256k -XX:MaxTenuringThreshold=0 -XX:+VerifyHeap";
+    assert_eq!(figure(&format!("{flags} Phases 200"), "intact"), 200_000);
+}
+
+#[test]
 fn stress_collector() {
     assert!(!log("Pressure replace 8").contains("Pause Remark"));
     assert!(log("-XX:+StressCollector -XX:+VerifyHeap -Xmn1m Pressure replace 8").contains("Pause Remark"));
@@ -38,6 +60,12 @@ fn collect_when_idle() {
     let [idle, peak] = figures("Pressure spike 200 60", ["idle", "peak"]);
     assert!(idle <= 60 * MIB && peak > 200 * MIB, "{idle} bytes of {peak}");
     assert!(figure("-XX:-CollectWhenIdle Pressure spike 200 6", "idle") > 200 * MIB);
+}
+
+#[test]
+fn an_idle_thread_gives_back_its_stack() {
+    let [idle, peak] = figures("-Xint -Xss64m Pressure stack 100 60", ["idle", "peak"]);
+    assert!(idle <= 60 * MIB && peak > 150 * MIB, "{idle} bytes of {peak}");
 }
 
 #[test]

@@ -124,6 +124,11 @@ impl Recorder {
         self.objects.number(object)
     }
 
+    /// The number that the next site will get.
+    pub fn next_site(&self) -> u32 {
+        self.tables.sites.len() as u32
+    }
+
     /// Adds a site, and gives its number.
     pub fn site(
         &mut self,

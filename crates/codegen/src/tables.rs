@@ -182,6 +182,8 @@ pub struct Tables {
     /// Sorted, with one entry for each of `sites`.
     pub(crate) return_offsets: Vec<u32>,
     pub(crate) sites: Vec<Site>,
+    /// Sorted by return offset.
+    pub(crate) buffer_fields: Vec<(u32, [u32; 3])>,
     pub(crate) roots: Vec<Slot>,
     pub(crate) saved: Vec<SavedRegister>,
     pub(crate) frames: Vec<Frame>,
@@ -196,6 +198,13 @@ impl Tables {
     #[inline]
     pub fn site(&self, return_offset: u32) -> Option<&Site> {
         self.return_offsets.binary_search(&return_offset).ok().map(|index| &self.sites[index])
+    }
+
+    /// The bytes of code that say where in the thread an allocation finds its buffer, if they can be changed.
+    #[inline]
+    pub fn buffer_fields(&self, return_offset: u32) -> Option<[u32; 3]> {
+        let index = self.buffer_fields.binary_search_by_key(&return_offset, |entry| entry.0).ok()?;
+        Some(self.buffer_fields[index].1)
     }
 
     /// The address of a home, in the frame that has this frame pointer.

@@ -1,12 +1,14 @@
 //! Allocation's slow path: more of the TLAB, a new TLAB, Eden, then old.
 
-use os::KIB;
+use os::{CACHE_LINE, KIB, prefetch};
 
 use crate::object::Header;
 use crate::{Heap, OBJECT_ALIGNMENT, Tlab, TlabStatistics, space};
 
-/// How much of a TLAB is zeroed at once. It leaves most of a first-level cache to the program.
-const ZEROING_CHUNK: usize = 16 * KIB;
+/// How much of a TLAB is zeroed at once. It fits a first-level cache.
+const ZEROING_CHUNK: usize = 32 * KIB;
+/// How much of the next chunk is prefetched, which starts the processor's own prefetcher.
+const PREFETCHED: usize = KIB;
 const SMALLEST_TLAB: usize = 2 * KIB;
 /// A TLAB grows to at most this fraction of Eden.
 const TLABS_PER_EDEN: usize = 32;
@@ -21,9 +23,10 @@ impl Heap {
         let pretenured = (1..=size).contains(&self.config.pretenure_size);
         if size <= tlab.limit - tlab.top || !pretenured && self.refill(tlab, size) {
             if size > tlab.end - tlab.top {
-                let end = (tlab.top + size.max(ZEROING_CHUNK)).min(tlab.limit);
+                let end = (tlab.top + size).next_multiple_of(ZEROING_CHUNK).min(tlab.limit);
                 self.spaces.eden.zero(tlab.end..end);
                 tlab.end = end;
+                (end..end + PREFETCHED).step_by(CACHE_LINE).for_each(prefetch);
             }
             return tlab.allocate(size);
         }
@@ -104,17 +107,14 @@ impl Heap {
         tlab.next_size /= 4;
         tlab.statistics = TlabStatistics::default();
         Self::abandon(tlab);
+        self.end_tenancy(tlab);
     }
 
     fn abandon(tlab: &mut Tlab) {
         if tlab.top < tlab.limit {
             Header::fill(&(tlab.top..tlab.limit));
         }
-        *tlab = Tlab {
-            next_size: tlab.next_size,
-            allocated_elsewhere: tlab.allocated_bytes(),
-            statistics: tlab.statistics,
-            ..Tlab::default()
-        };
+        tlab.allocated_elsewhere += (tlab.top - tlab.start) as u64;
+        (tlab.start, tlab.top, tlab.end, tlab.limit, tlab.tolerable_waste) = Default::default();
     }
 }

@@ -74,11 +74,22 @@ impl<T> Clone for Entries<'_, T> {
 impl<T> Copy for Entries<'_, T> {}
 
 impl<'a, T> Entries<'a, T> {
+    #[inline(always)]
+    fn address_of(self, address: usize) -> usize {
+        self.origin.wrapping_add(address / BLOCK_SIZE * size_of::<T>())
+    }
+
     /// The entry for the block of `address`, which is in use in some space.
     #[inline(always)]
     pub fn at(self, address: usize) -> &'a T {
         // SAFETY: such entries are mapped, and any bits make an atomic integer.
-        unsafe { &*(self.origin.wrapping_add(address / BLOCK_SIZE * size_of::<T>()) as *const T) }
+        unsafe { &*(self.address_of(address) as *const T) }
+    }
+
+    /// Starts to load the entry for any address.
+    #[inline(always)]
+    pub fn prefetch(self, address: usize) {
+        os::prefetch(self.address_of(address));
     }
 }
 

@@ -2,28 +2,24 @@
 //!
 //! Invariant: when a minor collection starts to scan, every slot in old that names a young object lies on a
 //! dirty card. The barrier does not filter, so young has cards too; nothing reads them.
+//!
+//! Most of a large old is not written to for long. Its cards are then [sealed](os::sealing), so that no pause reads them.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
+pub use os::layout::CARD_SHIFT;
 use os::layout::{CARD_TABLE, HEAP};
+use os::sealing;
+pub(crate) use protocols::card::State as CardState;
 
-/// A card covers `1 << CARD_SHIFT` bytes of the heap.
-pub const CARD_SHIFT: u32 = 9;
 /// What the barrier writes to a card.
 pub const DIRTY_CARD: u8 = CardState::Dirty as u8;
 
-#[derive(Clone, Copy)]
-#[repr(u8)]
-pub(crate) enum CardState {
-    Clean = 0,
-    Dirty = 1,
-    /// It was dirty, and a minor collection has dealt with it, but the concurrent marker has not.
-    Stale = 2,
-}
-
 /// The bytes that a card covers.
 pub(crate) const CARD_SIZE: usize = 1 << CARD_SHIFT;
+/// The bytes of the heap whose cards are sealed together.
+const SEALED_SIZE: usize = sealing::PART << CARD_SHIFT;
 
 /// The address of the card that covers `address`.
 #[inline(always)]
@@ -41,7 +37,7 @@ fn card<'a>(address: usize) -> &'a AtomicU8 {
 #[inline(always)]
 pub fn mark_card(slot_address: usize) {
     debug_assert!(HEAP.contains(&slot_address));
-    card(slot_address).store(DIRTY_CARD, Relaxed);
+    protocols::card::mark(card(slot_address));
 }
 
 /// The write barrier for a bulk store to the addresses `slots`.
@@ -98,13 +94,7 @@ pub(crate) fn take_stale(range: Range<usize>, with_dirty: bool, mut visit: impl 
             continue;
         }
         for address in (group..range.end.min(group + GROUP)).step_by(CARD_SIZE) {
-            let (card, [clean, stale]) = (card(address), [CardState::Clean as u8, CardState::Stale as u8]);
-            let is_due = match card.load(Relaxed) {
-                DIRTY_CARD => with_dirty,
-                // A barrier may be dirtying it again, which must not be undone.
-                state => state == stale && card.compare_exchange(stale, clean, Relaxed, Relaxed).is_ok(),
-            };
-            if is_due {
+            if protocols::card::take_for_marker(card(address), with_dirty) {
                 visit(address);
             }
         }
@@ -113,5 +103,31 @@ pub(crate) fn take_stale(range: Range<usize>, with_dirty: bool, mut visit: impl 
 
 /// Cleans every card of `range`.
 pub(crate) fn clean(range: Range<usize>) {
+    sealing::unseal_all();
     with_cards(range, |cards| cards.fill(CardState::Clean as u8));
+}
+
+/// Seals each whole part of `old` in which every card is clean. The world must be stopped.
+pub(crate) fn seal_clean(old: Range<usize>) {
+    if old.len() < SEALED_SIZE || !sealing::is_possible() {
+        return;
+    }
+    let is_clean = |cards: &mut [u8]| memchr::memchr2(DIRTY_CARD, CardState::Stale as u8, cards).is_none();
+    for part in (old.start..=old.end - SEALED_SIZE).step_by(SEALED_SIZE) {
+        if !is_sealed(part) && with_cards(part..part + SEALED_SIZE, is_clean) {
+            sealing::seal(card_of(part));
+        }
+    }
+}
+
+/// Whether the card that covers `address` is in a sealed part, and so is clean.
+pub(crate) fn is_sealed(address: usize) -> bool {
+    sealing::is_sealed(card_of(address))
+}
+
+/// Cuts what is not sealed of `old` into stripes of `size` bytes.
+pub(crate) fn unsealed_stripes(old: Range<usize>, size: usize) -> Vec<Range<usize>> {
+    let parts = old.clone().step_by(SEALED_SIZE).filter(|&part| !is_sealed(part));
+    let starts = parts.flat_map(|part| (part..old.end.min(part + SEALED_SIZE)).step_by(size));
+    starts.map(|start| start..old.end.min(start + size)).collect()
 }

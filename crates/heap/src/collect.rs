@@ -8,11 +8,12 @@
 //!
 //! After a minor collection, the same pause may go on to a [remark](Heap::remark).
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use os::{Account, MIB};
 
-use crate::card::CardState;
+use crate::card::{self, CardState};
 use crate::collector::Collector;
 use crate::concurrent::{Cycle, Marking};
 use crate::gang::Gang;
@@ -21,10 +22,12 @@ use crate::references::Discovery;
 use crate::scavenge::{self, Plan};
 use crate::sizing::YoungSample;
 use crate::space::walk;
-use crate::{Collection, Heap, Host, Outcome, Request, compact, mark_cards, verify};
+use crate::{Collection, Heap, Host, Outcome, Pretenuring, Request, compact, mark_cards, verify};
 
 /// An object of this size is promoted when it first survives, unless the user has sized young.
 const LARGE_OBJECT: usize = MIB;
+/// Clean cards are sealed before one minor collection in this many. That bounds the cost of sealing them in vain.
+const SEALING_INTERVAL: u64 = 8;
 
 impl Heap {
     /// Collects at least as thoroughly as `request` asks.
@@ -37,11 +40,11 @@ impl Heap {
             let (spaces, started) = (&*self.spaces, Instant::now());
             let (used_before, eden) = (spaces.used(), spaces.eden.usage());
             // Requests that come early, from a stress flag or `System.gc()`, say nothing of young's size.
-            let under_pressure = eden.used >= eden.committed / 2;
+            let under_pressure = eden.used + self.pretenured.load(Relaxed) >= eden.committed / 2;
             let (kind, out_of_memory) = self.escalate(collector, cycle, request, host);
             let (pause, used_after) = (started.elapsed(), spaces.used());
+            let (mutator, copied) = (started - collector.last_ended, collector.last_copied);
             if under_pressure && request.kind == Collection::Minor {
-                let (mutator, copied) = (started - collector.last_ended, collector.last_copied);
                 match kind {
                     Collection::Minor => {
                         collector.sizing.young.adapt(&YoungSample {
@@ -54,7 +57,10 @@ impl Heap {
                     Collection::Full => collector.sizing.young.note_other_pause(pause),
                 }
             }
-            collector.last_minor_pause = pause;
+            (collector.last_minor_pause, collector.last_mutator_time) = (pause, mutator);
+            self.pretenured.store(0, Relaxed);
+            let wants = self.config.pretenures && collector.pretenuring(spaces) == Pretenuring::Wanted;
+            self.wants_samples.store(wants, Relaxed);
             let remark_is_due = kind == Collection::Minor && collector.remark_is_due(spaces, cycle);
             collector.is_remark_next = remark_is_due;
             Outcome { kind, out_of_memory, remark_is_due, used_before, used_after, pause }
@@ -77,12 +83,12 @@ impl Heap {
             });
             let used_before = spaces.old.used();
             let live = marking.remark(spaces, allowance.map(|time| started + time), host);
+            collector.end_remark(started.elapsed());
             if live.is_some() {
                 cycle.marking = None;
                 collector.end_marking(spaces, used_before);
             }
             collector.make_way_for_old(spaces);
-            collector.sizing.young.note_other_pause(started.elapsed());
             self.count(Collection::Full, live.is_some(), started.elapsed());
             live.is_some()
         })
@@ -157,14 +163,18 @@ impl Heap {
     /// Returns false if promotion failed.
     fn minor(&self, collector: &mut Collector, clear_soft: bool, host: &mut impl Host) -> bool {
         let (spaces, started) = (&*self.spaces, Instant::now());
+        if self.statistics(Collection::Minor).count % SEALING_INTERVAL == 1 {
+            card::seal_clean(spaces.old.objects());
+        }
         let plan = Plan {
             gang: Gang::new(&self.config),
+            is_long: collector.copies_much(),
             threshold: collector.tenuring.threshold(),
             large_size: if self.config.young_size.is_some() { usize::MAX } else { LARGE_OBJECT },
             cleaned: if collector.is_marking() { CardState::Stale } else { CardState::Clean },
         };
         let scavenged = scavenge::scavenge(spaces, plan, self.discovery(collector, clear_soft, host), host);
-        collector.end_minor(spaces, &scavenged);
+        collector.end_minor(spaces, &scavenged, self.pretenured.load(Relaxed));
         self.count(Collection::Minor, true, started.elapsed());
         !scavenged.promotion_failed
     }

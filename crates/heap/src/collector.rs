@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use os::{MIB, MemoryError};
 
-use crate::Config;
 use crate::concurrent::Cycle;
 use crate::scavenge::Scavenged;
 use crate::sizing::{OldSample, Sizing};
 use crate::spaces::Spaces;
 use crate::tenuring::Tenuring;
+use crate::{Config, Pretenuring};
 
 /// The least that old must hold to be marked concurrently.
 const CONCURRENT_SIZE: usize = 32 * MIB;
@@ -27,11 +27,18 @@ const FIRST_ALLOWANCE: Duration = Duration::from_millis(1);
 /// How long the first remark may take. Each that fails doubles it.
 const REMARK_ALLOWANCE: Duration = Duration::from_millis(8);
 
+/// A remark may take this many times as long over the dirty cards as a minor collection does.
+const RESCAN_COST: u32 = 12;
+/// Where minor pauses are short, an assist takes this fraction of the program's time.
+const ASSIST_FRACTION: u32 = 4;
+
 /// A concurrent marking, as the policy sees it.
 struct Pace {
     started: Instant,
     used_at_start: usize,
     remark_allowance: Duration,
+    /// How long its pauses have lasted.
+    paused: Duration,
 }
 
 pub(crate) struct Collector {
@@ -50,8 +57,11 @@ pub(crate) struct Collector {
     pub used_after_last: usize,
     pub last_ended: Instant,
     pub last_minor_pause: Duration,
+    /// How long the program had run before it.
+    pub last_mutator_time: Duration,
     /// The bytes that it copied, and as many more as its roots cost.
     pub last_copied: usize,
+    last_card_time: Duration,
     concurrent_size: usize,
     is_stressed: bool,
     pace: Option<Pace>,
@@ -76,7 +86,9 @@ impl Collector {
             used_after_last: 0,
             last_ended: now,
             last_minor_pause: Duration::ZERO,
+            last_mutator_time: Duration::ZERO,
             last_copied: 0,
+            last_card_time: Duration::ZERO,
             concurrent_size: match config {
                 Config { is_concurrent: false, .. } => usize::MAX,
                 Config { stress: true, .. } => 0,
@@ -194,7 +206,8 @@ impl Collector {
         let must_end = self.must_end_marking(spaces);
         let Some(pace) = &mut self.pace else {
             let (started, used_at_start) = (Instant::now(), spaces.old.used());
-            self.pace = Some(Pace { started, used_at_start, remark_allowance: REMARK_ALLOWANCE });
+            let (remark_allowance, paused) = (REMARK_ALLOWANCE, Duration::ZERO);
+            self.pace = Some(Pace { started, used_at_start, remark_allowance, paused });
             let allowance = if self.is_stressed { Duration::ZERO } else { FIRST_ALLOWANCE };
             return self.has_room_at_top(spaces).then_some(allowance);
         };
@@ -202,26 +215,33 @@ impl Collector {
             None
         } else if cycle.wants_remark() {
             pace.remark_allowance *= 2;
-            Some(pace.remark_allowance / 2)
+            // No marker can catch up with the cards that are dirtied between two minor collections.
+            Some((pace.remark_allowance / 2).max(RESCAN_COST * self.last_card_time))
         } else {
-            Some(self.last_minor_pause)
+            Some(self.last_minor_pause.max((self.last_mutator_time / ASSIST_FRACTION).min(REMARK_ALLOWANCE)))
         }
+    }
+
+    /// Notes the length of a pause that [`begin_remark`](Self::begin_remark) began.
+    pub fn end_remark(&mut self, pause: Duration) {
+        self.pace.iter_mut().for_each(|pace| pace.paused += pause);
+        self.sizing.young.note_other_pause(pause);
     }
 
     /// Old held `used_before` until the remark found what is dead.
     pub fn end_marking(&mut self, spaces: &Spaces, used_before: usize) {
-        let Pace { started, used_at_start, .. } = self.pace.take().expect("the marking has begun");
+        let Pace { started, used_at_start, paused, .. } = self.pace.take().expect("the marking has begun");
         let lead = Some(used_before - used_at_start);
         let live = spaces.old.used();
         let demand = Some(self.old_demand).filter(|&demand| self.sizing.has_room(live, demand)).unwrap_or(0);
-        self.end_major(spaces, used_before, demand, started, lead);
+        self.end_major(spaces, used_before, demand, started, paused, lead);
     }
 
     /// Sizes the heap for the first of `demands` that fits.
     pub fn end_full(&mut self, spaces: &Spaces, used_before: usize, demands: [usize; 2], started: Instant) {
         let live = spaces.used();
         let demand = demands.into_iter().find(|&demand| self.sizing.has_room(live, demand)).unwrap_or(0);
-        self.end_major(spaces, used_before, demand, started, None);
+        self.end_major(spaces, used_before, demand, started, started.elapsed(), None);
         self.sizing.move_boundary(live + demand);
         if self.sizing.young_limits().total() != spaces.young().len() {
             spaces.place_young(self.sizing.young_limits());
@@ -239,6 +259,7 @@ impl Collector {
         used_before: usize,
         demand: usize,
         started: Instant,
+        paused: Duration,
         lead: Option<usize>,
     ) {
         let live = spaces.old.used();
@@ -246,6 +267,7 @@ impl Collector {
             needed: live + demand,
             inflow: used_before.saturating_sub(self.live_after_last_major),
             duration: started.elapsed(),
+            paused,
             interval: self.last_major_ended.elapsed(),
             lead,
             is_next_concurrent: live >= self.concurrent_size,
@@ -254,11 +276,32 @@ impl Collector {
         self.fit(spaces);
     }
 
-    pub fn end_minor(&mut self, spaces: &Spaces, scavenged: &Scavenged) {
-        let promoted = scavenged.promoted;
-        self.last_copied = promoted + scavenged.ages.iter().sum::<usize>() + ROOT_COST * scavenged.roots;
+    pub fn end_minor(&mut self, spaces: &Spaces, scavenged: &Scavenged, pretenured: usize) {
+        let promoted = scavenged.promoted + pretenured;
+        self.last_copied =
+            scavenged.promoted + scavenged.ages.iter().sum::<usize>() + ROOT_COST * scavenged.roots;
+        self.last_card_time = scavenged.card_time;
         self.expected_promotion = (promoted + promoted / 4).max(self.expected_promotion / 2);
         self.tenuring.adapt(&scavenged.ages, spaces.survivor().committed().len());
+    }
+
+    /// Whether allocating in old would pay, until the next collection.
+    pub fn pretenuring(&self, spaces: &Spaces) -> Pretenuring {
+        let free = spaces.free.lock();
+        if self.is_stressed {
+            Pretenuring::Wanted
+        } else if free.crumbs() > self.expected_promotion.max(free.bytes() / 2) {
+            Pretenuring::Unwanted
+        } else if self.copies_much() && self.is_concurrent(spaces) {
+            Pretenuring::Wanted
+        } else {
+            Pretenuring::Enough
+        }
+    }
+
+    /// Whether the last minor collection had work for several threads.
+    pub fn copies_much(&self) -> bool {
+        self.last_copied >= MIB
     }
 
     /// Gives old the addresses that Eden, which is empty, is not using, if it will need them.

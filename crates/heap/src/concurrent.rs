@@ -115,16 +115,17 @@ impl Marking {
             marker.reach_roots(host);
             walk(spaces.survivor().objects(), |object| marker.reach_from_outside(object));
             marker.gang.trace(marker, deadline);
-            marker.gang.for_each(marker, old.len().div_ceil(STRIPE), |marker, index, is_shared| {
-                let start = old.start + index * STRIPE;
+            let stripes = card::unsealed_stripes(old.clone(), STRIPE);
+            marker.gang.for_each(marker, stripes.len(), |marker, index, is_shared| {
                 let rescan = if is_shared { rescan::<true> } else { rescan::<false> };
                 if is_in_time() {
-                    rescan(marker, &objects, start..old.end.min(start + STRIPE), true);
+                    rescan(marker, &objects, stripes[index].clone(), true);
                 }
             });
             if !(is_in_time() && marker.gang.trace(marker, deadline)) {
                 return None;
             }
+            references::spare_soft_in_use(marker);
             marker.progress.discovery.forget_repeats();
             references::process(marker, host);
             references::sweep_weak_roots(host, Collection::Full, |object| marker.reached(object));
@@ -143,10 +144,8 @@ fn rescan<const SHARED: bool>(
     is_paused: bool,
 ) {
     card::take_stale(stripe.clone(), is_paused, |card| {
-        if marker.live.marked_in_block(card) != 0 {
-            let bounds = card..stripe.end.min(card + CARD_SIZE);
-            objects.for_each_in(&bounds, |object| marker.rescan::<SHARED>(object, &bounds));
-        }
+        let bounds = card..stripe.end.min(card + CARD_SIZE);
+        objects.for_each_marked_in(&bounds, |object| marker.rescan::<SHARED>(object, &bounds));
     });
 }
 
@@ -203,13 +202,18 @@ impl Cycle {
     fn run(shared: &Mutex<Self>, spaces: &Spaces) {
         let _account = Account::Collector.enter();
         let mut cycle = shared.lock();
+        let mut next_touch = Instant::now();
         loop {
-            if !cycle.untouched.is_empty() {
+            let is_touch_due = !cycle.untouched.is_empty() && Instant::now() >= next_touch;
+            if !is_touch_due && cycle.step(spaces) {
+                MutexGuard::bump(&mut cycle);
+            } else if !cycle.untouched.is_empty() {
                 let pages = cycle.untouched.start..cycle.untouched.end.min(cycle.untouched.start + MIB);
                 cycle.untouched.start = pages.end;
+                let started = Instant::now();
                 MutexGuard::unlocked(&mut cycle, || spaces.touch(pages));
-            } else if cycle.step(spaces) {
-                MutexGuard::bump(&mut cycle);
+                // Only marking ends the need for fresh pages, so it gets most of the time.
+                next_touch = Instant::now() + 2 * started.elapsed();
             } else {
                 cycle.is_running = false;
                 return;

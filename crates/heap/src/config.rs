@@ -32,6 +32,8 @@ pub struct Config {
     pub target_survivor_ratio: usize,
     /// `PretenureSizeThreshold`: objects this large that miss the TLAB go to old. 0 turns it off.
     pub pretenure_size: usize,
+    /// `UseSitePretenuring`: whether sites whose objects survive may come to allocate in old.
+    pub pretenures: bool,
     /// `UseTLAB`.
     pub use_tlab: bool,
     /// `TLABSize`: the size of a thread's first TLAB. 0 leaves it to the heap.
@@ -80,6 +82,7 @@ impl Default for Config {
             max_tenuring_threshold: 15,
             target_survivor_ratio: 50,
             pretenure_size: 0,
+            pretenures: false,
             use_tlab: true,
             tlab_size: 0,
             resize_tlab: true,

@@ -59,13 +59,19 @@ pub(crate) trait Tracer: Worker {
 pub(crate) struct Gang {
     threads: usize,
     patience: Duration,
+    is_eager: bool,
     pub step: usize,
 }
 
 impl Gang {
     pub fn new(config: &Config) -> Self {
         let (patience, step) = if config.stress { (Duration::ZERO, 4) } else { (PATIENCE, STEP) };
-        Self { threads: config.threads, patience, step }
+        Self { threads: config.threads, patience, is_eager: false, step }
+    }
+
+    /// For work that is known to be long, the first helper is started at once.
+    pub fn eager_if(self, is_eager: bool) -> Self {
+        Self { is_eager, ..self }
     }
 
     /// Does `work` for each number below `count`. The numbers are begun in order.
@@ -111,7 +117,8 @@ impl Gang {
         std::thread::scope(|scope| {
             let (mut threads, mut recruited) = (1, Instant::now());
             while step(worker, threads > 1) {
-                if threads < self.threads && recruited.elapsed() >= self.patience {
+                let is_due = || self.is_eager && threads == 1 || recruited.elapsed() >= self.patience;
+                if threads < self.threads && is_due() {
                     let mut helper = worker.helper();
                     // If the system refuses a thread, the others do its share.
                     let _ = collector_thread("GC helper").spawn_scoped(scope, move || {

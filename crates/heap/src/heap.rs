@@ -1,6 +1,6 @@
 //! The heap as the runtime holds it.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use os::layout::HEAP;
@@ -49,6 +49,9 @@ pub struct Heap {
     pub(crate) verified: Option<BlockTable<AtomicU64>>,
     pub(crate) reference_layout: OnceLock<ReferenceLayout>,
     pub(crate) statistics: Mutex<[Statistics; 2]>,
+    /// The bytes that have been pretenured since the last collection.
+    pub(crate) pretenured: AtomicUsize,
+    pub(crate) wants_samples: AtomicBool,
 }
 
 impl Heap {
@@ -73,6 +76,8 @@ impl Heap {
             cycle: Arc::default(),
             reference_layout: OnceLock::new(),
             statistics: Mutex::default(),
+            pretenured: AtomicUsize::new(0),
+            wants_samples: AtomicBool::new(false),
         })
     }
 
@@ -167,5 +172,6 @@ impl Drop for Heap {
     fn drop(&mut self) {
         self.cycle.lock().abandon(&self.spaces);
         Cycle::wait(&self.cycle);
+        os::sealing::unseal_all();
     }
 }

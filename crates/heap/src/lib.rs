@@ -8,7 +8,7 @@
 //! | `object`, `shape`, `slot` | Headers, sizes, and where references lie |
 //! | `space`, `spaces`, `card`, `bitmap` | Old, Eden and the survivors, with their side tables |
 //! | `old` | Old's holes: sweeping, the free lists, and promotion into them |
-//! | `tlab`, `allocate` | Allocation: the TLAB, then Eden, then old |
+//! | `tlab`, `allocate`, `pretenuring` | Allocation: the TLAB, then Eden, then old; or old at once |
 //! | `collect`, `collector` | Which collection runs, and when memory has run out |
 //! | `scavenge` | The minor collection |
 //! | `mark`, `compact` | The full collection |
@@ -34,6 +34,7 @@ mod image;
 mod mark;
 mod object;
 mod old;
+mod pretenuring;
 mod references;
 mod scavenge;
 mod shape;
@@ -54,6 +55,7 @@ pub use gang::take_threads_used;
 pub use heap::{Heap, HeapError};
 pub use host::{Collection, Host, Outcome, ReferenceLayout, Request};
 pub use object::*;
+pub use pretenuring::Pretenuring;
 pub use shape::{ReferenceRun, Shape, Strength};
 pub use tenuring::Survivors;
 pub use tlab::{Tlab, TlabStatistics};

@@ -57,11 +57,10 @@ impl Marker<'_> {
         object.for_each_slot(|slot| self.reach::<false>(slot.get()));
     }
 
-    /// Follows the slots in `bounds` again, if the object has been found.
+    /// Follows the slots in `bounds` of an object that has been found.
     #[inline(always)]
     pub fn rescan<const SHARED: bool>(&mut self, object: ObjectRef, bounds: &Range<usize>) {
-        if !self.live.is_marked(object.address()) {
-        } else if object.shape().kind == Kind::Reference {
+        if object.shape().kind == Kind::Reference {
             self.scan_unusual::<SHARED>(object);
         } else {
             object.for_each_slot_in(bounds, |slot| self.reach::<SHARED>(slot.get()));
@@ -81,6 +80,8 @@ impl Marker<'_> {
     #[inline(never)]
     fn reach_run<const SHARED: bool>(&mut self, slots: Range<usize>) {
         let slice = first_slice(&mut self.progress.list, slots);
+        // The bits of an array's elements are far apart, and an atomic instruction would wait for each.
+        Slot::all(slice.clone()).for_each(|slot| self.live.prefetch(slot.target_address()));
         Slot::all(slice).rev().for_each(|slot| self.reach::<SHARED>(slot.get()));
     }
 

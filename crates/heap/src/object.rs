@@ -156,12 +156,8 @@ impl ObjectRef {
     /// Replaces `header`, or else says where another thread has put the object. `SHARED` says whether one might.
     #[inline(always)]
     pub(crate) fn forward<const SHARED: bool>(self, header: Header, forwarded: Header) -> Result<(), Self> {
-        if !SHARED {
-            self.set_header(forwarded);
-            return Ok(());
-        }
-        let swapped = Header::word(self.address()).compare_exchange(header.0, forwarded.0, Relaxed, Relaxed);
-        swapped.map(drop).map_err(|other| Header(other).forwardee(self).expect("only forwarding changes it"))
+        protocols::forwarding::claim::<SHARED>(Header::word(self.address()), header.0, forwarded.0)
+            .map_err(|other| Header(other).forwardee(self).expect("only forwarding changes it"))
     }
 
     /// Copies the object's `size` bytes to `address`, under a new header.
@@ -180,8 +176,7 @@ impl ObjectRef {
             }
         }
         let (from, to) = (self.address() as *const u8, address as *mut u8);
-        // SAFETY: the collector has the world stopped, and has set `size` bytes aside at `address`. Another thread
-        // may change the header meanwhile, but what is read of that is overwritten.
+        // SAFETY: the collector has the world stopped, and has set `size` bytes aside at `address`.
         unsafe {
             match size {
                 ..16 => {}

@@ -75,7 +75,7 @@ impl Discovery {
             return None;
         }
         match strength {
-            Strength::Soft if object.read::<i64>(layout.timestamp as usize) >= self.soft_deadline => {
+            Strength::Soft if is_soft_in_use(object, layout, self.soft_deadline) => {
                 self.kept_soft = true;
                 return None;
             }
@@ -86,6 +86,25 @@ impl Discovery {
         }
         Some(referent)
     }
+}
+
+/// Revives the referents of the soft references that the program has used since the concurrent marker discovered them.
+pub(crate) fn spare_soft_in_use(tracer: &mut impl Reachability) {
+    let Some(layout) = tracer.discovery().layout else { return };
+    loop {
+        let Discovery { weak, soft_deadline, .. } = tracer.discovery();
+        let is_in_use = |reference: &mut ObjectRef| is_soft_in_use(*reference, layout, *soft_deadline);
+        let in_use: Vec<_> = weak.extract_if(.., is_in_use).collect();
+        if in_use.is_empty() {
+            return;
+        }
+        tracer.revive(in_use.iter().map(|reference| reference.slot(layout.referent)));
+    }
+}
+
+fn is_soft_in_use(reference: ObjectRef, layout: ReferenceLayout, deadline: i64) -> bool {
+    reference.shape().strength() == Some(Strength::Soft)
+        && reference.read::<i64>(layout.timestamp as usize) >= deadline
 }
 
 /// Settles every discovered reference, and hands those that are now pending to `host`.

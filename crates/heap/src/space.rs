@@ -70,6 +70,11 @@ impl Space {
         self.gaps.set(self.objects().len() - bytes);
     }
 
+    /// Notes that `bytes` which counted as used are gaps.
+    pub fn add_gaps(&self, bytes: usize) {
+        self.gaps.set(self.gaps.get() + bytes);
+    }
+
     /// Notes that `bytes` of gaps are gaps no more.
     pub fn fill_gaps(&self, bytes: usize) {
         self.gaps.set(self.gaps.get().saturating_sub(bytes));

@@ -243,6 +243,10 @@ impl Spaces {
     /// Gives back what `space` has committed beyond `end`, which is a multiple of the granule.
     pub fn shrink(&self, space: &Space, end: usize) {
         if end < space.end.get() {
+            if std::ptr::eq(space, &self.old) {
+                // Committing the cards again would make them writable behind the seal's back.
+                os::sealing::unseal_all();
+            }
             self.release(end..space.end.get());
             space.end.set(end);
         }

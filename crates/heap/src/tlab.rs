@@ -2,17 +2,25 @@
 
 use std::mem::offset_of;
 
+use crate::pretenuring::Tenancy;
+
 /// A part of Eden that one thread allocates from. The default value is empty.
 ///
 /// It is zeroed a chunk at a time, just ahead of `top`, so that new objects are written to lines that are
 /// still in the first-level cache: `start <= top <= end <= limit`.
-#[derive(Debug, Default)]
+#[derive(Default)]
 #[repr(C)]
 pub struct Tlab {
     /// The next free address.
     pub top: usize,
     /// The end of the zeroed memory.
     pub end: usize,
+    /// The next free address of a zeroed buffer in old, for [`Heap::allocate_tenured`](crate::Heap::allocate_tenured).
+    pub old_top: usize,
+    /// That buffer's end.
+    pub old_end: usize,
+    pub(crate) old_start: usize,
+    pub(crate) tenancy: Option<Box<Tenancy>>,
     pub(crate) start: usize,
     pub(crate) limit: usize,
     /// The size of the thread's next buffer, or 0 before its first.
@@ -39,10 +47,12 @@ pub struct TlabStatistics {
     pub slow_allocations: usize,
 }
 
-// Compiled code bumps these.
-const _: () = assert!(offset_of!(Tlab, top) == 0 && offset_of!(Tlab, end) == 8);
+const _: () = assert!(offset_of!(Tlab, old_end) - offset_of!(Tlab, end) == Tlab::OLD_DISTANCE);
 
 impl Tlab {
+    /// How far the fields of the buffer in old lie beyond those of the one in Eden.
+    pub const OLD_DISTANCE: usize = offset_of!(Self, old_top) - offset_of!(Self, top);
+
     /// Takes `size` zeroed bytes, a multiple of 8. On `None`, call [`Heap::allocate`](crate::Heap::allocate).
     #[inline(always)]
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
@@ -60,6 +70,6 @@ impl Tlab {
 
     /// All that the thread has allocated so far, other than by `Heap::allocate_old`.
     pub fn allocated_bytes(&self) -> u64 {
-        self.allocated_elsewhere + (self.top - self.start) as u64
+        self.allocated_elsewhere + (self.top - self.start + self.old_top - self.old_start) as u64
     }
 }

@@ -5,14 +5,17 @@
 //! can be unloaded. The cells are strong while the code has a frame and weak otherwise, so code keeps
 //! nothing alive that it is not using, and dies with anything that it needs.
 
+use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64};
 
 use codegen::Symbol;
+use heap::Tlab;
 use optimizer::ir::{ClassId, MethodId};
 use os::cpu::compiled;
-use runtime::{Class, Cx, Method, Raw};
+
+use runtime::{Class, Cx, Method, Raw, Thread};
 
 use crate::compiler::Compilation;
 use crate::machine::{LazyTables, Machine};
@@ -148,6 +151,32 @@ impl Code {
 
     pub fn method(&self, id: MethodId) -> Method {
         self.methods[id.index()]
+    }
+
+    /// Whether the allocation whose call returns to this offset uses the buffer in old, if it can be switched.
+    #[inline]
+    pub fn allocates_in_old(&self, return_offset: u32) -> Option<bool> {
+        let [top, ..] = self.tables.buffer_fields(return_offset)?;
+        // SAFETY: the byte is in the text, which changes only while the world is stopped.
+        Some(usize::from(unsafe { self.text_byte(top).read() }) != Thread::TLAB_OFFSET)
+    }
+
+    /// Switches such an allocation to old, or back.
+    ///
+    /// # Safety
+    /// The world is stopped, and the allocation uses the other buffer.
+    pub unsafe fn allocate_in_old(&self, return_offset: u32, is_old: bool) {
+        const { assert!(Thread::TLAB_OFFSET + offset_of!(Tlab, old_end) <= i8::MAX as usize) };
+        let distance = Tlab::OLD_DISTANCE as u8;
+        for field in self.tables.buffer_fields(return_offset).into_iter().flatten() {
+            // SAFETY: the text is writable, and the byte is a whole displacement.
+            let byte = unsafe { &mut *self.text_byte(field) };
+            *byte = if is_old { *byte + distance } else { *byte - distance };
+        }
+    }
+
+    fn text_byte(&self, offset: u32) -> *mut u8 {
+        (self.start() + offset as usize) as *mut u8
     }
 
     /// The counter that quick code runs down.

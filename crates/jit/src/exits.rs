@@ -7,7 +7,7 @@ use runtime::{Class, Cx, Handle, Raw, Result, Thrown, monitors};
 
 use crate::deoptimize::{self, deoptimize};
 use crate::frames::{self, CompiledFrame};
-use crate::{layout, policy, routines, space, unwind};
+use crate::{allocation, layout, policy, routines, space, unwind};
 
 /// The arguments of a call to the runtime. Objects must be read before the first safepoint.
 pub struct Operands(ArgumentReader);
@@ -44,6 +44,11 @@ impl Handler for Runtime {
             let (cx, link) = (Cx::of(thread.cast()), &raw mut (*call).record);
             let frame = CompiledFrame::returned_to(link).expect("compiled code is the caller");
             if !frame.is_invalid {
+                if matches!(frame.site.kind, SiteKind::New | SiteKind::NewArray)
+                    && allocation::try_to_serve(cx, frame)
+                {
+                    return;
+                }
                 save_registers(&mut *call, frame);
             }
             let mut operands = Operands(CallOut::arguments(call));
@@ -112,9 +117,6 @@ fn serve(
     frame: CompiledFrame<'_>,
     mut operands: Operands,
 ) -> Result<Option<u64>> {
-    let exchanged = || frame.read(Slot::EXCHANGE);
-    // SAFETY: it is read only where the site's kind says that it is a class.
-    let class = || unsafe { Class::at(exchanged() as u32) };
     match frame.site.kind {
         SiteKind::Routine(routine) => {
             let result = routines::run(cx, routine, &mut operands)?;
@@ -133,18 +135,11 @@ fn serve(
                 unsafe { CompiledFrame::returned_to(link) }.inspect(CompiledFrame::invalidate);
             }
         }
-        SiteKind::New => {
-            let object = cx.new_object(class())?;
-            frame.write(Slot::EXCHANGE, address_of(cx, object));
-        }
-        SiteKind::NewArray => {
-            let array = cx.new_array(class(), (exchanged() >> 32) as i32)?;
-            frame.write(Slot::EXCHANGE, address_of(cx, array));
-        }
+        SiteKind::New | SiteKind::NewArray => allocation::serve(cx, frame)?,
         SiteKind::MonitorEnter => {
             // SAFETY: the code has just put the object there.
-            let object =
-                unsafe { cx.raw(layout::encode(exchanged())) }.expect("compiled code has checked for null");
+            let object = unsafe { cx.raw(layout::encode(frame.read(Slot::EXCHANGE))) }
+                .expect("compiled code has checked for null");
             monitors::enter_for_bytecode(cx, cx.root(object));
         }
         kind => unreachable!("{kind:?} is not a safepoint in the runtime"),

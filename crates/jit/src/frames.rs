@@ -27,6 +27,8 @@ pub struct CompiledFrame<'a> {
     pub fp: usize,
     pub code: &'a Code,
     pub site: &'a Site,
+    /// Where in the code the site's call returns to.
+    pub return_offset: u32,
     /// Whether it must not run another instruction of its code.
     pub is_invalid: bool,
 }
@@ -46,7 +48,7 @@ impl<'a> CompiledFrame<'a> {
             offset = unsafe { code.tables.home(fp, Slot::RETURN_ADDRESS).read() } as u32;
         }
         let site = code.tables.site(offset).expect("compiled code calls only from its sites");
-        Some(CompiledFrame { link, fp, code, site, is_invalid })
+        Some(CompiledFrame { link, fp, code, site, return_offset: offset, is_invalid })
     }
 
     /// The frame's own link, to its caller.

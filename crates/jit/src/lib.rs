@@ -6,12 +6,14 @@
 //! 3. The `registry` checks that its assumptions still hold, and installs it in the code `space`.
 //! 4. It runs. `crossing` joins it to the interpreter and `gates` to C, `exits` serves what it asks of the runtime,
 //!    `frames` reads its frames, `unwind` delivers exceptions, and `deoptimize` gives frames back.
+//!    `allocation` refills its buffers, and `pretenuring` picks their generation.
 //! 5. It is *retired* when newer code replaces it: calls no longer go there, but its frames run on.
 //!    It is *invalidated* when an assumption fails: each frame is deoptimised as its callee returns.
 //! 6. It is freed at a safepoint at which it has no frames.
 //!
 //! Code that is `stored` in the cache, or in a boot `image`, starts at step 3.
 
+mod allocation;
 mod code;
 mod compiler;
 mod crossing;
@@ -25,6 +27,7 @@ mod leaves;
 mod log;
 mod machine;
 mod policy;
+mod pretenuring;
 mod queue;
 mod registry;
 mod routines;
@@ -130,6 +133,16 @@ impl Compiler for Jit {
 
     fn visit_weak_roots(&self, _world: &Stopped<'_>, kind: Collection, visit: &mut WeakVisitor<'_>) {
         self.registry.lock().visit_constants(kind, visit);
+        pretenuring::visit_samples(visit);
+    }
+
+    fn collected(&self, world: &Stopped<'_>, kind: Collection) {
+        pretenuring::review(world, kind);
+    }
+
+    fn trim(&self, world: &Stopped<'_>) {
+        self.registry.lock().sweep(world);
+        space::trim();
     }
 
     fn class_added(&self, cx: &mut Cx, class: Class) {

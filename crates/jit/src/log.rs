@@ -74,6 +74,14 @@ pub fn removed_allocations(job: &Job, removed: &[RemovedAllocation], symbols: &S
     }
 }
 
+pub fn pretenuring(code: &Code, return_offset: u32, is_tenured: bool) {
+    let site = code.tables.site(return_offset).expect("an allocation is a site");
+    let frame = code.tables.frames(site).next().expect("an allocation has a frame");
+    let (method, space) = (code.method(frame.method), if is_tenured { "old" } else { "Eden again" });
+    let (holder, name, bci) = (method.holder, method.name, frame.bci);
+    runtime::log!(Info, GcPromotion, "{holder}::{name} at {bci}, in {}, allocates in {space}", code.job);
+}
+
 pub fn event(code: &Code, what: impl Display) {
     print(code.number, &code.job, what);
 }

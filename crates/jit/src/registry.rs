@@ -22,7 +22,7 @@ use crate::code::{Code, Origin};
 use crate::queue::Job;
 use crate::stored::bind::Awaited;
 use crate::stored::recall::{Recall, State};
-use crate::{JIT, frames, layout, log, space, world};
+use crate::{JIT, frames, layout, log, pretenuring, space, world};
 
 /// An entry point that has been compiled this often is left to the interpreter.
 pub const MAX_COMPILATIONS: u32 = 100;
@@ -277,6 +277,7 @@ impl Registry {
         let active = self.active_codes(world);
         let is_gone = |code: &Code| code.is_retired.load(Relaxed) && !active.contains(&code.number);
         self.forget_assumptions(is_gone);
+        pretenuring::forget(is_gone);
         self.codes.retain(|code| !is_gone(code));
         self.young.retain(|code| !is_gone(code));
         self.awaiting.retain(|_, codes| {

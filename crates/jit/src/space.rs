@@ -58,6 +58,16 @@ pub fn usage() -> SpaceUsage {
     SpaceUsage { used: USED.load(Relaxed), committed: COMMITTED.load(Relaxed).min(limit()), max: limit() }
 }
 
+/// Gives the system the pages of text that no code is in.
+pub fn trim() {
+    let Some(space) = LazyLock::get(&SPACE).and_then(Option::as_ref).map(Mutex::lock) else { return };
+    for (&start, &end) in space.text.0.range(..space.committed[0]) {
+        let free = start..end.min(space.committed[0]);
+        space.memory.release(free.clone());
+        space.memory.commit_writable(free);
+    }
+}
+
 struct Space {
     memory: Reservation,
     text: Extents,

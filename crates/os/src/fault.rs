@@ -8,7 +8,7 @@ use std::{fmt, mem, process, ptr};
 
 use crate::cpu::resume;
 use crate::cpu::stack_switch::call_on_stack;
-use crate::{MIB, lost_page};
+use crate::{MIB, lost_page, sealing};
 
 const FAULTS: [(c_int, &str); 4] = [
     (libc::SIGSEGV, "SIGSEGV"),
@@ -19,6 +19,8 @@ const FAULTS: [(c_int, &str); 4] = [
 
 /// The code of a `SIGSEGV` for an address that is not mapped.
 const SEGV_MAPERR: c_int = 1;
+/// That for one which is protected.
+const SEGV_ACCERR: c_int = 2;
 const NULL_PAGE_SIZE: usize = 4096;
 
 /// A signal arrives on the small alternate stack that `std` gives each thread. The report needs far more.
@@ -66,6 +68,11 @@ pub fn on_fault(report: fn(&Fault)) {
     for (signal, _) in FAULTS {
         handle(signal, on_fault_signal);
     }
+}
+
+/// Whether [`on_fault`] has been called.
+pub(crate) fn is_handled() -> bool {
+    REPORTER.get().is_some()
 }
 
 /// Lets compiled code check for null by faulting.
@@ -161,6 +168,9 @@ extern "C" fn on_fault_signal(signal: c_int, info: &libc::siginfo_t, context: *m
     unsafe {
         let machine = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext;
         if is_lost_page && lost_page::recover(machine) {
+            return;
+        }
+        if signal == libc::SIGSEGV && info.si_code == SEGV_ACCERR && sealing::recover(info.si_addr().addr()) {
             return;
         }
         if signal == libc::SIGSEGV

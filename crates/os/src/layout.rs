@@ -18,6 +18,8 @@ pub const CODE_SPACE: Range<usize> = 0x6800_0000..0x7800_0000;
 pub const MIRROR_TABLE: Range<usize> = 0x7800_0000..0x7C00_0000;
 /// One byte for each 512 bytes of address space below the end of [`HEAP`].
 pub const CARD_TABLE: Range<usize> = 0x7C00_0000..0x8000_0000;
+/// A card covers `1 << CARD_SHIFT` bytes of the heap.
+pub const CARD_SHIFT: u32 = 9;
 /// The Java heap.
 pub const HEAP: Range<usize> = 4 * GIB..32 * GIB;
 

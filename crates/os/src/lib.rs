@@ -23,6 +23,7 @@ mod prefetch;
 mod recycling;
 pub mod regions;
 mod reservation;
+pub mod sealing;
 pub mod stack;
 pub mod stack_pool;
 pub mod symbols;

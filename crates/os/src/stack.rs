@@ -41,6 +41,17 @@ pub fn current_bounds() -> Range<usize> {
     lowest as usize..lowest as usize + size
 }
 
+/// Gives back the pages that lie wholly in `range`, which then read as zero.
+///
+/// # Safety
+/// The range is part of a stack, and holds no frame meanwhile.
+pub unsafe fn discard(range: Range<usize>) {
+    let page = crate::machine::page_size();
+    let pages = range.start.next_multiple_of(page)..range.end / page * page;
+    // SAFETY: the caller's contract. Locked pages are refused, and only stay in memory.
+    unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

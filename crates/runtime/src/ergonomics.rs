@@ -74,6 +74,10 @@ pub(crate) fn heap_config(flags: &Flags) -> heap::Config {
         max_tenuring_threshold: flags.max_tenuring_threshold,
         target_survivor_ratio: flags.target_survivor_ratio,
         pretenure_size: flags.pretenure_size_threshold,
+        // Whoever sizes young expects new objects there.
+        pretenures: flags.use_site_pretenuring
+            && flags.use_tlab
+            && (flags.new_size == 0 || flags.stress_collector),
         use_tlab: flags.use_tlab && flags.stress_gc_every == 0,
         tlab_size: flags.tlab_size,
         resize_tlab: flags.resize_tlab,

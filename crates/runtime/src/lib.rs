@@ -41,7 +41,7 @@ mod vm;
 
 pub use exceptions::{Result, Thrown};
 pub use metaspace::{Class, Field, Method};
-pub use objects::{Global, Handle, KnownClass, KnownField, KnownMethod, Object, Raw, Weak};
+pub use objects::{Generation, Global, Handle, KnownClass, KnownField, KnownMethod, Object, Raw, Weak};
 pub use services::{Compiler, Engine, Natives, Resumption, RootVisitor, WeakVisitor};
 pub use threads::{Cx, Thread};
 pub use value::{Slot, Value};

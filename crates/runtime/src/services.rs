@@ -138,6 +138,12 @@ pub trait Compiler: Sync {
     /// Visits the references that it holds outside any frame, all of which are weak.
     fn visit_weak_roots(&self, world: &Stopped<'_>, kind: heap::Collection, visit: &mut WeakVisitor<'_>);
 
+    /// A collection that may have freed young objects has ended.
+    fn collected(&self, world: &Stopped<'_>, kind: heap::Collection);
+
+    /// The program is idle: frees the code that will not run again, and its pages.
+    fn trim(&self, world: &Stopped<'_>);
+
     /// `class` has been recorded in its supertypes and in the methods that it overrides. It has no instance yet.
     fn class_added(&self, cx: &mut Cx, class: Class);
 

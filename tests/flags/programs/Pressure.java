@@ -22,6 +22,14 @@ class Pressure extends Probe {
             case "inflaters" -> {
                 for (int i = 0; i < mib * 25; i++) sink = new Inflater();
             }
+            case "classes" -> {
+                grow(mib);
+                for (int i = 0; i < 2 * DefineClasses.COUNT; i++) DefineClasses.another();
+            }
+            case "stack" -> {
+                descend(2000 * mib);
+                spike(100, Integer.parseInt(args[2]));
+            }
             default -> spike(mib, Integer.parseInt(args[2]));
         }
         show("peak", status("VmHWM"));
@@ -47,6 +55,10 @@ class Pressure extends Probe {
         while (System.nanoTime() < end && status("VmRSS") > 60 * MIB) Thread.sleep(250);
         show("idle", status("VmRSS"));
         grow(mib);
+    }
+
+    static long descend(int depth) {
+        return depth == 0 ? 0 : descend(depth - 1) * 31 + depth;
     }
 
     static void grow(int mib) {

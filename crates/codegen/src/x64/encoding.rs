@@ -222,6 +222,8 @@ pub enum Patch {
     Exit(u32),
     /// No bytes: here is the return address of this site.
     Site(u32),
+    /// No bytes: the one before is the offset of a field of the TLAB, for the allocation that is this site.
+    Buffer(u32),
 }
 
 #[derive(Default)]

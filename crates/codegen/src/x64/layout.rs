@@ -277,6 +277,7 @@ impl Fragments {
         let offset_of = |label: Label| offsets[destinations[label.0 as usize].0 as usize];
 
         let (mut sites, mut exits, mut literal_uses) = (Vec::new(), Vec::new(), Vec::new());
+        let mut buffer_fields = Vec::new();
         for Placed { label, jumps, .. } in placed {
             let Fragment { bytes, patches, end, .. } = self.get(label);
             pad_with_no_ops(&mut out.bytes, offset_of(label));
@@ -289,6 +290,7 @@ impl Fragments {
                     Patch::Literal(number, addend) => literal_uses.push((offset, number, addend)),
                     Patch::Exit(site) => exits.push((offset, site)),
                     Patch::Site(site) => sites.push((offset, site)),
+                    Patch::Buffer(site) => buffer_fields.push((site, offset - 1)),
                 }
             }
             out.bytes.extend_from_slice(&asm.bytes[bytes.start as usize..bytes.end as usize]);
@@ -317,6 +319,13 @@ impl Fragments {
         self.handlers
             .iter()
             .for_each(|(&site, &label)| tables.sites[site as usize].handler = offset_of(label));
+        buffer_fields.sort_unstable();
+        let fields_of = |&(return_offset, site): &(u32, u32)| {
+            let first = buffer_fields.partition_point(|field| field.0 < site);
+            let fields = buffer_fields[first..].first_chunk::<3>().filter(|fields| fields[2].0 == site)?;
+            Some((return_offset, fields.map(|field| field.1)))
+        };
+        tables.buffer_fields = sites.iter().filter_map(fields_of).collect();
         tables.return_offsets = sites.iter().map(|site| site.0).collect();
         tables.sites = sites.iter().map(|site| tables.sites[site.1 as usize]).collect();
     }

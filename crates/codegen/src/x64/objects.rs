@@ -4,7 +4,7 @@ use optimizer::ir::{Kind, SubtypeTest, Type, Value};
 
 use super::Generator;
 use super::branches::Test;
-use super::encoding::{Alu, Base, Cc, Input, Mem, Operand, Reg, SCRATCH, Size, THREAD};
+use super::encoding::{Alu, Base, Cc, Input, Mem, Operand, Patch, Reg, SCRATCH, Size, THREAD};
 use super::registers::slot_memory;
 use crate::{SiteKind, Slot, Symbol};
 
@@ -42,7 +42,7 @@ impl Generator<'_> {
 
     pub(super) fn new_instance(&mut self, value: Value, size: u32) -> Reg {
         let (class, object) = (self.header_word(self.graph[value].args[0]), self.early_result(value));
-        self.asm.mov(Size::Long, object, THREAD.at(self.layout.thread_tlab_top));
+        self.load_top(object);
         self.asm.lea(Size::Long, SCRATCH, object.at(size));
         self.allocate(value, SiteKind::New, object, &[class])
     }
@@ -54,7 +54,7 @@ impl Generator<'_> {
         let constant = self.graph.as_int(args[1]).filter(|length| (0..MAX_CONSTANT_LENGTH).contains(length));
         let length = constant.map_or_else(|| self.read_normal(args[1]).into(), Input::Number);
         let (object, data) = (self.early_result(value), self.layout.array_data);
-        self.asm.mov(Size::Long, object, THREAD.at(self.layout.thread_tlab_top));
+        self.load_top(object);
         if let Input::Operand(Operand::Reg(length)) = length {
             // Taken as unsigned, a negative length is too large for any TLAB, and the runtime throws.
             self.asm.lea(
@@ -70,10 +70,22 @@ impl Generator<'_> {
         self.allocate(value, SiteKind::NewArray, object, &[class, length])
     }
 
+    fn load_top(&mut self, object: Reg) {
+        self.asm.mov(Size::Long, object, THREAD.at(self.layout.thread_tlab_top));
+        self.mark_buffer_field(self.recorder.next_site());
+    }
+
+    /// Notes that the last byte names a field of the TLAB, so that the site can be switched to old.
+    fn mark_buffer_field(&mut self, site: u32) {
+        self.asm.patches.push((self.asm.offset(), Patch::Buffer(site)));
+    }
+
     /// Takes the TLAB up to the address in the scratch register, which is zero, and writes the class and any length.
     fn allocate(&mut self, value: Value, kind: SiteKind, object: Reg, words: &[Input]) -> Reg {
         let (layout, exchange) = (self.layout, slot_memory(Slot::EXCHANGE));
         self.asm.alu(Alu::Cmp, Size::Long, SCRATCH, THREAD.at(layout.thread_tlab_end));
+        let site = self.recorder.next_site();
+        self.mark_buffer_field(site);
         let ask_runtime = |this: &mut Self| {
             words
                 .iter()
@@ -84,6 +96,7 @@ impl Generator<'_> {
         };
         self.either(Cc::ABOVE, ask_runtime, |this| {
             this.asm.mov(Size::Long, THREAD.at(layout.thread_tlab_top), SCRATCH);
+            this.mark_buffer_field(site);
             for (&word, offset) in words.iter().zip([0, layout.array_length]) {
                 this.asm.mov(Size::Int, object.at(offset), word);
             }

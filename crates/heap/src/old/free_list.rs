@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 
-use os::MIB;
+use os::{KIB, MIB};
 
 use super::holes::{CLASSES, Chain, SMALLEST_HOLE, class_of};
 use crate::object::Header;
@@ -22,6 +22,7 @@ pub(crate) struct FreeList {
     /// The size and address of each large hole.
     large: BTreeSet<(usize, usize)>,
     bytes: usize,
+    crumbs: usize,
     unswept: Range<usize>,
 }
 
@@ -29,6 +30,11 @@ impl FreeList {
     /// The bytes of the holes that are ready for use.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// The part of them in holes of under 1 KiB.
+    pub fn crumbs(&self) -> usize {
+        self.crumbs
     }
 
     pub fn unswept(&self) -> Range<usize> {
@@ -79,12 +85,21 @@ impl FreeList {
     pub(super) fn add_chains(&mut self, chains: [Chain; CLASSES]) {
         for (class, chain) in chains.into_iter().enumerate().filter(|(_, chain)| chain.bytes > 0) {
             self.bytes += chain.bytes;
+            self.crumbs += if class < class_of(KIB) { chain.bytes } else { 0 };
             self.chains[class].push_back(chain);
         }
     }
 
-    pub(super) fn take_chain(&mut self, class: usize) -> Option<Chain> {
-        self.chains[class].pop_front().inspect(|chain| self.bytes -= chain.bytes)
+    pub(super) fn has_chain(&self, class: usize) -> bool {
+        !self.chains[class].is_empty()
+    }
+
+    pub(super) fn take_chain(&mut self, spaces: &Spaces, class: usize) -> Option<Chain> {
+        let chain = self.chains[class].pop_front()?;
+        self.bytes -= chain.bytes;
+        self.crumbs -= if class < class_of(KIB) { chain.bytes } else { 0 };
+        spaces.old.fill_gaps(chain.bytes);
+        Some(chain)
     }
 
     /// Memory for one object, and whether it comes from a hole.
@@ -127,8 +142,14 @@ impl FreeList {
         spaces.extend_old(spaces.old.top.get() + least).then(|| spaces.old.claim(least, most))?
     }
 
+    /// Makes a hole of memory that counts as used.
+    pub(super) fn give_back(&mut self, spaces: &Spaces, hole: Range<usize>) {
+        spaces.old.add_gaps(hole.len());
+        self.put_back(spaces, hole);
+    }
+
     /// Makes a hole of memory that counts among old's gaps.
-    pub(super) fn put_back(&mut self, spaces: &Spaces, hole: Range<usize>) {
+    fn put_back(&mut self, spaces: &Spaces, hole: Range<usize>) {
         if hole.is_empty() {
         } else if hole.end == spaces.old.top.get() {
             spaces.old.truncate(hole.start);

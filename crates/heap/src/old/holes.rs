@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use os::prefetch;
+use os::{CACHE_LINE, prefetch};
 
 use crate::{HEADER_SIZE, REFERENCE_SHIFT};
 
@@ -10,6 +10,9 @@ use crate::{HEADER_SIZE, REFERENCE_SHIFT};
 pub(super) const SMALLEST_HOLE: usize = 64;
 /// Each class of holes is four times as large as the one before.
 pub(super) const CLASSES: usize = 4;
+/// How many holes lie between the next one and the one that is prefetched.
+const LOOKAHEAD: usize = 3;
+const PREFETCHED_LINES: usize = 9;
 
 /// The class of a hole of `size` bytes, which is `CLASSES` or more for a large one.
 #[inline(always)]
@@ -25,10 +28,28 @@ struct Link {
     size: u32,
 }
 
-/// Holes of one class. Each has the link to the next after its header.
+impl Link {
+    #[inline(always)]
+    fn addresses(self) -> Range<usize> {
+        let start = (self.reference as usize) << REFERENCE_SHIFT;
+        start..start + self.size as usize
+    }
+}
+
+/// What a hole holds after its header.
+#[repr(C)]
+struct Record {
+    next: Link,
+    /// One that comes a few later, to be prefetched. Following the links would wait for each.
+    later: Link,
+}
+
+/// Holes of one class.
 #[derive(Default)]
 pub(super) struct Chain {
     first: Link,
+    /// The last that were pushed before it, newest first.
+    recent: [Link; LOOKAHEAD],
     pub bytes: usize,
 }
 
@@ -42,21 +63,25 @@ impl Chain {
     /// Adds a small hole that has its header.
     #[inline(always)]
     pub fn push(&mut self, hole: Range<usize>) {
-        // SAFETY: the hole is the caller's, and has room for a link.
-        unsafe { ((hole.start + HEADER_SIZE) as *mut Link).write(self.first) };
+        let record = Record { next: self.first, later: self.recent[LOOKAHEAD - 1] };
+        // SAFETY: the hole is the caller's, and has room for a record.
+        unsafe { ((hole.start + HEADER_SIZE) as *mut Record).write(record) };
+        self.recent.copy_within(..LOOKAHEAD - 1, 1);
+        self.recent[0] = self.first;
         self.first = Link { reference: (hole.start >> REFERENCE_SHIFT) as u32, size: hole.len() as u32 };
         self.bytes += hole.len();
     }
 
     #[inline(always)]
     pub fn pop(&mut self) -> Option<Range<usize>> {
-        let (start, size) = ((self.first.reference as usize) << REFERENCE_SHIFT, self.first_size());
+        let (start, size) = (self.first.addresses().start, self.first_size());
         (size != 0).then(|| {
             // SAFETY: `push` wrote it, and nothing else uses a hole that is on a chain.
-            self.first = unsafe { ((start + HEADER_SIZE) as *const Link).read() };
-            self.bytes -= size;
-            let next = (self.first.reference as usize) << REFERENCE_SHIFT;
-            (0..4).for_each(|line| prefetch(next + line * os::CACHE_LINE));
+            let Record { next, later } = unsafe { ((start + HEADER_SIZE) as *const Record).read() };
+            (self.first, self.bytes) = (next, self.bytes - size);
+            let later = later.addresses();
+            let lines = later.start / CACHE_LINE..later.end.div_ceil(CACHE_LINE);
+            lines.take(PREFETCHED_LINES).for_each(|line| prefetch(line * CACHE_LINE));
             start..start + size
         })
     }

@@ -1,6 +1,6 @@
 //! The old generation between compactions: objects, and the holes that sweeping has found among them.
 //!
-//! Invariant: outside a minor collection old can be walked. Each hole starts with a gap's header, and the dead objects
+//! Invariant: in a pause, outside a minor collection, old can be walked. Each hole starts with a gap's header, and the dead objects
 //! that are not swept yet are told by the mark bitmap, since their classes may be gone.
 
 mod free_list;
@@ -56,6 +56,26 @@ impl<'a> OldObjects<'a> {
                     visit(object);
                 }
             }
+        }
+    }
+
+    /// Visits those of them that the marker has found. Threads may be filling the holes between.
+    #[inline(always)]
+    pub fn for_each_marked_in(&self, bounds: &Range<usize>, mut visit: impl FnMut(ObjectRef)) {
+        let mut address = bounds.start;
+        // In an open buffer this is the first object, and all are whole up to one that is marked.
+        if self.live.is_marked(address) {
+            self.for_each_in(&(address..address + 1), |object| {
+                visit(object);
+                address = object.address() + object.size();
+            });
+        }
+        while let start = self.live.find(address..bounds.end, true)
+            && start < bounds.end
+        {
+            let object = ObjectRef::from_address(start);
+            visit(object);
+            address = start + object.size();
         }
     }
 }

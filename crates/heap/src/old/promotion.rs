@@ -1,12 +1,15 @@
-//! Where one thread of a minor collection puts what it promotes.
+//! Where one thread puts what it promotes, or [pretenures](crate::pretenuring).
 //!
 //! It bumps a pointer through a hole. When an object does not fit, it goes on to the smallest kind of hole that has room,
 //! and last to old's top. So a compact old is filled in order, and a swept one hole by hole.
+//!
+//! All that a thread holds counts as used, until it is given back.
 
 use std::ops::Range;
 
 use os::KIB;
 
+use super::FreeList;
 use super::holes::{CLASSES, Chain, class_of};
 use crate::object::Header;
 use crate::space::Buffer;
@@ -19,41 +22,44 @@ const WORTH_KEEPING: usize = 512;
 /// A hole that has been too small for this many objects of its class is passed over.
 const MOST_REFUSALS: u8 = 4;
 
-pub(crate) struct Promoter<'a> {
-    spaces: &'a Spaces,
+#[derive(Default)]
+pub(crate) struct Promoter {
     pub buffer: Buffer,
     chains: [Chain; CLASSES],
     /// The classes that the free list has run out of.
     is_exhausted: [bool; CLASSES],
     refusals: [u8; CLASSES],
+    /// The bytes that it has left as gaps.
+    wasted: usize,
 }
 
-impl<'a> Promoter<'a> {
-    pub fn new(spaces: &'a Spaces) -> Self {
-        let (buffer, chains, is_exhausted, refusals) = Default::default();
-        Self { spaces, buffer, chains, is_exhausted, refusals }
-    }
-
+impl Promoter {
     /// Memory for an object that does not fit the buffer.
     #[inline(never)]
-    pub fn allocate(&mut self, size: usize) -> Option<usize> {
-        let is_kept = self.buffer.len() >= WORTH_KEEPING;
-        let mut fresh = Buffer::from(self.next_small_hole(size).or_else(|| self.claim(size, is_kept))?);
+    pub fn allocate(&mut self, spaces: &Spaces, size: usize) -> Option<usize> {
+        let most = if self.buffer.len() >= WORTH_KEEPING { size } else { BUFFER_SIZE };
+        let mut fresh = Buffer::from(self.next_buffer(spaces, size, most)?);
         let address = fresh.take(size);
         if fresh.len() > self.buffer.len() {
             std::mem::swap(&mut fresh, &mut self.buffer);
         }
-        self.retire(fresh.into());
+        self.retire(spaces, fresh.into());
         address
     }
 
+    /// A small hole with room for `size` bytes, or else about `most` bytes of a large one or of the top.
     #[inline(always)]
-    fn next_small_hole(&mut self, size: usize) -> Option<Range<usize>> {
+    pub fn next_buffer(&mut self, spaces: &Spaces, size: usize, most: usize) -> Option<Range<usize>> {
+        self.next_small_hole(spaces, size).or_else(|| self.claim(spaces, size, most))
+    }
+
+    #[inline(always)]
+    fn next_small_hole(&mut self, spaces: &Spaces, size: usize) -> Option<Range<usize>> {
         let own_class = class_of(size);
         for class in own_class..CLASSES {
             let chain = &mut self.chains[class];
             if chain.bytes == 0 && !self.is_exhausted[class] {
-                *chain = self.spaces.free.lock().take_chain(class).unwrap_or_default();
+                *chain = spaces.free.lock().take_chain(spaces, class).unwrap_or_default();
                 self.is_exhausted[class] = chain.bytes == 0;
             }
             if chain.first_size() >= size {
@@ -62,52 +68,57 @@ impl<'a> Promoter<'a> {
             } else if class == own_class {
                 self.refusals[class] = (self.refusals[class] + 1) % MOST_REFUSALS;
                 if self.refusals[class] == 0 {
-                    chain.pop();
+                    self.wasted += chain.pop().map_or(0, |hole| hole.len());
                 }
             }
         }
         None
     }
 
-    fn claim(&mut self, size: usize, is_buffer_kept: bool) -> Option<Range<usize>> {
-        let (spaces, free) = (self.spaces, &mut *self.spaces.free.lock());
-        let is_at_top = self.buffer.end() == spaces.old.top.get();
-        if is_at_top {
-            free.put_back(spaces, std::mem::take(&mut self.buffer).into());
+    fn claim(&mut self, spaces: &Spaces, size: usize, mut most: usize) -> Option<Range<usize>> {
+        let free = &mut *spaces.free.lock();
+        if self.buffer.end() == spaces.old.top.get() {
+            free.give_back(spaces, std::mem::take(&mut self.buffer).into());
+            most = BUFFER_SIZE;
         }
-        let most = if is_buffer_kept && !is_at_top { size } else { size.max(BUFFER_SIZE) };
-        let from_top = |free: &mut super::FreeList| {
-            free.take_from_top(spaces, size, most).inspect(|taken| spaces.old.prefault(taken.clone()))
+        // The sweeper may have found more.
+        self.is_exhausted = std::array::from_fn(|class| !free.has_chain(class));
+        let most = most.max(size);
+        let take = |free: &mut FreeList| {
+            free.take_from_hole(spaces, size, most).or_else(|| {
+                free.take_from_top(spaces, size, most).inspect(|taken| spaces.old.prefault(taken.clone()))
+            })
         };
-        free.take_from_hole(spaces, size, most).or_else(|| from_top(free)).or_else(|| {
+        take(free).or_else(|| {
             free.sweep_for(spaces, usize::MAX);
-            free.take_from_hole(spaces, size, most).or_else(|| from_top(free))
+            take(free)
         })
     }
 
     /// Gives up memory that holds no object.
     #[inline(always)]
-    pub fn retire(&mut self, rest: Range<usize>) {
+    pub fn retire(&mut self, spaces: &Spaces, rest: Range<usize>) {
         if rest.is_empty() {
             return;
         }
         // Memory from the top has never been recorded.
-        self.spaces.starts.record(rest.start, rest.len());
+        spaces.starts.record(rest.start, rest.len());
         Header::fill(&rest);
-        if rest.len() >= WORTH_KEEPING {
-            match self.chains.get_mut(class_of(rest.len())) {
-                Some(chain) => chain.push(rest),
-                None => self.spaces.free.lock().put_back(self.spaces, rest),
-            }
+        match self.chains.get_mut(class_of(rest.len())) {
+            _ if rest.len() < WORTH_KEEPING => self.wasted += rest.len(),
+            Some(chain) => chain.push(rest),
+            None => spaces.free.lock().give_back(spaces, rest),
         }
     }
 
-    /// Hands back all that is unused. The caller corrects old's count of gaps, once every thread has done so.
-    pub fn finish(&mut self) {
-        let rest: Range<usize> = std::mem::take(&mut self.buffer).into();
-        self.spaces.starts.record(rest.start, rest.len());
-        let free = &mut *self.spaces.free.lock();
-        free.put_back(self.spaces, rest);
-        free.add_chains(std::mem::take(&mut self.chains));
+    /// Hands back all that is unused.
+    pub fn finish(&mut self, spaces: &Spaces) {
+        let Self { buffer, chains, wasted, .. } = std::mem::take(self);
+        let rest: Range<usize> = buffer.into();
+        spaces.starts.record(rest.start, rest.len());
+        let free = &mut *spaces.free.lock();
+        spaces.old.add_gaps(wasted + chains.iter().map(|chain| chain.bytes).sum::<usize>());
+        free.give_back(spaces, rest);
+        free.add_chains(chains);
     }
 }

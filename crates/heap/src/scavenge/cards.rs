@@ -22,12 +22,11 @@ const CROWDED: u32 = 6;
 
 /// Lists those slots, referents included, and leaves each dirty card in the state `cleaned`.
 pub(super) fn scan(spaces: &Spaces, gang: Gang, cleaned: CardState) -> WorkList {
-    let old = spaces.old.objects();
+    let stripes = card::unsealed_stripes(spaces.old.objects(), STRIPE);
     let mut scanner =
         Scanner { spaces, objects: OldObjects::new(spaces), young: spaces.young(), found: Vec::new() };
-    gang.for_each(&mut scanner, old.len().div_ceil(STRIPE), |scanner, index, _| {
-        let start = old.start + index * STRIPE;
-        scanner.scan_stripe(start..old.end.min(start + STRIPE), cleaned);
+    gang.for_each(&mut scanner, stripes.len(), |scanner, index, _| {
+        scanner.scan_stripe(stripes[index].clone(), cleaned);
     });
     scanner.found
 }

@@ -1,12 +1,11 @@
 //! One thread's part of the copying.
 //!
-//! Threads may meet the same object. Each copies it, and tries to swap a forwarding header in; the losers take their
-//! copies back. Only the winner looks inside the copy, so no thread waits for another.
+//! An object is [claimed](protocols::forwarding) before it is copied, since the swap waits for every store before it.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use os::{KIB, prefetch};
+use os::{CACHE_LINE, KIB, prefetch};
 
 use super::{Plan, Scavenged};
 use crate::gang::{Tracer, Worker};
@@ -26,6 +25,10 @@ const BUFFER_SIZE: usize = 16 * KIB;
 const WORTH_KEEPING: usize = 512;
 /// Seeds are taken, and their targets prefetched, this many at a time.
 const SEED_BATCH: usize = 16;
+/// What is prefetched around a seed's target, since objects that were made together tend to lie and survive together.
+const NEIGHBOURHOOD: Range<isize> = -4..2;
+/// How far ahead of the copies their memory is prefetched.
+const WRITING_AHEAD: usize = 8 * CACHE_LINE;
 
 /// The slots that the cards gave.
 pub(super) struct Seeds {
@@ -52,7 +55,7 @@ pub(super) struct Scavenger<'a> {
     seeds: &'a Seeds,
     young_start: usize,
     survivor: Buffer,
-    old: Promoter<'a>,
+    old: Promoter,
     /// Slots that name condemned objects. No slot is listed twice.
     list: WorkList,
     discovery: Discovery,
@@ -61,14 +64,14 @@ pub(super) struct Scavenger<'a> {
 
 impl<'a> Scavenger<'a> {
     pub fn new(spaces: &'a Spaces, plan: Plan, seeds: &'a Seeds, discovery: Discovery) -> Self {
-        let (young_start, old) = (spaces.young().start, Promoter::new(spaces));
+        let (young_start, old) = (spaces.young().start, Promoter::default());
         let (survivor, list, result) = Default::default();
         Self { spaces, plan, seeds, young_start, survivor, old, list, discovery, result }
     }
 
     pub fn finish(mut self) -> Scavenged {
         self.retire_survivor_buffer();
-        self.old.finish();
+        self.old.finish(self.spaces);
         self.result
     }
 
@@ -107,7 +110,12 @@ impl<'a> Scavenger<'a> {
         let Some(batch) = self.seeds.take() else { return false };
         for &task in batch.iter().rev() {
             match task.work() {
-                Work::One(slot) => self.push(Slot::at(slot)),
+                Work::One(slot) => {
+                    let target = Slot::at(slot).target_address();
+                    NEIGHBOURHOOD
+                        .for_each(|line| prefetch(target.wrapping_add_signed(line * CACHE_LINE as isize)));
+                    self.push(Slot::at(slot));
+                }
                 Work::Run(_) => self.list.push(task),
             }
         }
@@ -127,18 +135,24 @@ impl<'a> Scavenger<'a> {
         if header.age() < self.plan.threshold
             && let Some(address) = self.survivor.take(size).or_else(|| self.allocate_in_survivor(size))
         {
-            copy = object.copy_to(address, size, header.older());
+            copy = ObjectRef::from_address(address);
             if let Err(winner) = object.forward::<SHARED>(header, header.forwarded_to(copy)) {
                 self.survivor.give_back(address..address + size).inspect(Header::fill);
                 return winner;
             }
+            prefetch(address + size + WRITING_AHEAD);
+            object.copy_to(address, size, header.older());
             self.result.ages[usize::from(header.older().age())] += size;
-        } else if let Some(address) = self.old.buffer.take(size).or_else(|| self.old.allocate(size)) {
-            copy = object.copy_to(address, size, header.plain());
+        } else if let Some(address) =
+            self.old.buffer.take(size).or_else(|| self.old.allocate(self.spaces, size))
+        {
+            copy = ObjectRef::from_address(address);
             if let Err(winner) = object.forward::<SHARED>(header, header.forwarded_to(copy)) {
                 self.take_back_promotion(address..address + size);
                 return winner;
             }
+            prefetch(self.old.buffer.end().min(address + size + WRITING_AHEAD));
+            object.copy_to(address, size, header.plain());
             self.spaces.starts.record(address, size);
             self.result.promoted += size;
         } else {
@@ -194,7 +208,7 @@ impl<'a> Scavenger<'a> {
     #[cold]
     fn take_back_promotion(&mut self, copy: Range<usize>) {
         if let Some(apart) = self.old.buffer.give_back(copy) {
-            self.old.retire(apart);
+            self.old.retire(self.spaces, apart);
         }
     }
 
@@ -216,7 +230,7 @@ impl Worker for Scavenger<'_> {
 
     fn absorb(&mut self, mut helper: Self) {
         self.discovery.absorb(std::mem::take(&mut helper.discovery));
-        let Scavenged { ages, promoted, promotion_failed, roots: _ } = helper.finish();
+        let Scavenged { ages, promoted, promotion_failed, .. } = helper.finish();
         self.result.ages.iter_mut().zip(ages).for_each(|(own, theirs)| *own += theirs);
         self.result.promoted += promoted;
         self.result.promotion_failed |= promotion_failed;

@@ -14,6 +14,8 @@
 mod cards;
 mod copy;
 
+use std::time::{Duration, Instant};
+
 use copy::{Scavenger, Seeds};
 
 use crate::card::CardState;
@@ -27,6 +29,8 @@ use crate::{Collection, Host};
 #[derive(Clone, Copy)]
 pub(crate) struct Plan {
     pub gang: Gang,
+    /// Whether it is expected to copy much.
+    pub is_long: bool,
     /// Objects of this age or more are promoted.
     pub threshold: u8,
     /// So are objects of this size, which would be dear to copy again.
@@ -41,21 +45,24 @@ pub(crate) struct Scavenged {
     pub ages: AgeTable,
     pub promoted: usize,
     pub roots: usize,
+    /// How long it took to scan the cards.
+    pub card_time: Duration,
     pub promotion_failed: bool,
 }
 
 /// Runs a minor collection. Unless promotion fails, Eden is then empty and the survivors have swapped.
 pub(crate) fn scavenge(spaces: &Spaces, plan: Plan, discovery: Discovery, host: &mut impl Host) -> Scavenged {
-    let old_used = spaces.old.used();
+    let (old_used, started) = (spaces.old.used(), Instant::now());
     let seeds = Seeds::new(cards::scan(spaces, plan.gang, plan.cleaned));
+    let card_time = started.elapsed();
     let mut scavenger = Scavenger::new(spaces, plan, &seeds, discovery);
     host.roots(&mut |root| scavenger.update_root(root));
-    plan.gang.trace(&mut scavenger, None);
+    plan.gang.eager_if(plan.is_long).trace(&mut scavenger, None);
     references::process(&mut scavenger, host);
     references::sweep_weak_roots(host, Collection::Minor, |object| scavenger.reached(object));
 
-    let result = scavenger.finish();
-    spaces.old.set_used(old_used + result.promoted);
+    let result = Scavenged { card_time, ..scavenger.finish() };
+    debug_assert_eq!(spaces.old.used(), old_used + result.promoted);
     if !result.promotion_failed {
         spaces.eden.clear();
         spaces.survivor().clear();

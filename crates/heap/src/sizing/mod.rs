@@ -17,12 +17,14 @@ use crate::Config;
 use crate::spaces::GRANULE;
 
 const FIRST_YOUNG: usize = 10 * MIB;
-/// The share of time that full collections should take.
-const FULL_SHARE: f64 = 0.03;
+/// The share of time that pauses to collect old should take.
+const PAUSE_SHARE: f64 = 0.03;
 /// The share of time for which the marker should run beside the program.
 const MARKING_SHARE: f64 = 1.0 / 3.0;
 /// With a marker, headroom past this is at most a third of the live data.
 const AMPLE_HEADROOM: usize = 96 * MIB;
+/// Unless its pauses take too much of the time. Then it may be as much as the live data, up to this.
+const HEADROOM_FOR_PAUSES: usize = 256 * MIB;
 const LEAST_HEADROOM: usize = 24 * MIB;
 /// A heap with less than this fraction free after a full collection would do little but collect.
 const EXHAUSTED_FRACTION: usize = 50;
@@ -47,6 +49,8 @@ pub(crate) struct OldSample {
     /// The bytes that entered old since it was last collected.
     pub inflow: usize,
     pub duration: Duration,
+    /// The part of that for which the program stood still.
+    pub paused: Duration,
     /// The time since old was last collected.
     pub interval: Duration,
     /// The bytes that entered old meanwhile, if this collection was concurrent.
@@ -157,13 +161,19 @@ impl Sizing {
     /// Sets old's threshold after it has been collected.
     pub fn adapt_old(&mut self, sample: &OldSample) {
         let needed = sample.needed.next_multiple_of(GRANULE);
-        let (share, bounds) = match sample.is_next_concurrent {
-            true => (MARKING_SHARE, [needed / 4, (needed / 3).max(needed.min(AMPLE_HEADROOM))]),
-            false => (FULL_SHARE, [needed / 2, 2 * needed]),
+        // What enters old in as long as makes `cost` that share of the time.
+        let affording = |cost: Duration, share: f64| {
+            (sample.inflow as f64 * cost.as_secs_f64() / share / sample.interval.as_secs_f64()) as usize
         };
-        let affordable_interval = sample.duration.as_secs_f64() / share;
-        let expected_inflow = sample.inflow as f64 * affordable_interval / sample.interval.as_secs_f64();
-        let headroom = (expected_inflow as usize).clamp(bounds[0], bounds[1]).max(LEAST_HEADROOM);
+        let for_pauses = affording(sample.paused, PAUSE_SHARE);
+        let headroom = if sample.is_next_concurrent {
+            let most = (needed / 3).max(needed.min(AMPLE_HEADROOM));
+            let for_marking = affording(sample.duration, MARKING_SHARE).clamp(needed / 4, most);
+            for_marking.max(sample.lead.map_or(0, |_| for_pauses.min(needed).min(HEADROOM_FOR_PAUSES)))
+        } else {
+            for_pauses.clamp(needed / 2, 2 * needed)
+        };
+        let headroom = headroom.max(LEAST_HEADROOM);
         // Live data that is still growing is likely to get as far as it did in an earlier run.
         let is_growing = needed > self.threshold - self.threshold / 4;
         let foreseen = if is_growing { self.expected_old.saturating_sub(needed).min(2 * needed) } else { 0 };
@@ -192,7 +202,8 @@ mod tests {
         let mut sizing = Sizing::new(&Config { max_size: 4096 * MIB, ..config });
         let (duration, interval) = (Duration::from_millis(duration_ms), Duration::from_secs(1));
         let (needed, inflow) = (live_mib * MIB, 100 * MIB);
-        sizing.adapt_old(&OldSample { needed, inflow, duration, interval, lead: None, is_next_concurrent });
+        let (paused, lead) = (duration, None);
+        sizing.adapt_old(&OldSample { needed, inflow, duration, paused, interval, lead, is_next_concurrent });
         sizing.threshold() / MIB
     }
 

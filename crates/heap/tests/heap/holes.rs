@@ -2,7 +2,7 @@
 
 use os::{KIB, MIB};
 use tenure_heap::Collection::{Full, Minor};
-use tenure_heap::{Config, OldState};
+use tenure_heap::{Config, OldState, Pretenuring};
 
 use crate::mock::Class::Bytes;
 use crate::mock::*;
@@ -47,6 +47,22 @@ fn promotion_fills_them_and_nothing_moves() {
         vm.collect(Minor);
         assert_eq!(vm.get(arrays[1]), kept);
         assert!(extent(&vm) <= before, "old grew by {} bytes for arrays of {length}", extent(&vm) - before);
+    }
+}
+
+#[test]
+fn the_program_fills_them_too_unless_they_are_crumbs() {
+    for (length, expected) in [(240, Pretenuring::Unwanted), (3000, Pretenuring::Enough)] {
+        let (mut vm, arrays) = filled(length);
+        arrays.iter().step_by(8).for_each(|&array| vm.unroot(array));
+        mark_and_sweep(&mut vm);
+        assert_eq!(vm.heap.pretenuring(), expected);
+
+        let (used, before, count) = (vm.heap.usage().old.used, extent(&vm), arrays.len() / 10);
+        vm.is_pretenuring = true;
+        (0..count).for_each(|_| _ = vm.new_rooted(Bytes, length));
+        vm.collect(Minor);
+        assert_eq!((vm.heap.usage().old.used, extent(&vm)), (used + count * Bytes.size(length), before));
     }
 }
 

@@ -7,3 +7,4 @@ mod mock;
 mod model;
 mod random_graphs;
 mod references;
+mod sealing;

@@ -172,6 +172,8 @@ pub struct Vm {
     pub roots: Roots,
     /// How many concurrent markings have ended.
     pub remarks: usize,
+    /// Whether new objects go to old, as those of a site that has been switched.
+    pub is_pretenuring: bool,
     next_id: u32,
     _metaspace: Reservation,
     /// The address map is fixed, so tests take turns. Dropped last.
@@ -194,6 +196,7 @@ impl Vm {
             tlab: Tlab::default(),
             roots: Roots::default(),
             remarks: 0,
+            is_pretenuring: false,
             next_id: 0,
             _metaspace,
             _turn,
@@ -222,6 +225,7 @@ impl Vm {
         let size = class.size(length);
         let address = match class {
             Mirror => self.heap.allocate_old(size),
+            _ if self.is_pretenuring => self.heap.allocate_tenured(&mut self.tlab, size),
             _ => self.tlab.allocate(size).or_else(|| self.heap.allocate(&mut self.tlab, size)),
         }?;
         assert!(bytes(address, size).iter().fold(true, |zero, &byte| zero & (byte == 0)), "stale memory");

@@ -83,6 +83,7 @@ impl World {
             (Objects, 0..4) => self.rng.usize(..3000),
             _ => self.rng.usize(..20),
         };
+        self.vm.is_pretenuring = self.vm.heap.config().pretenures && self.rng.bool();
         let Some(object) = self.vm.try_new(class, length) else {
             let request =
                 Request { kind: Minor, allocation: class.size(length), clear_soft_references: false };
@@ -332,4 +333,13 @@ fn marking_and_sweeping_beside_the_mutation() {
     let events: Vec<_> = (40..46).flat_map(run).collect();
     assert_occurred(&events, [Event::Remarked]);
     assert_occurred(&events, REFERENCES.map(Event::NotifiedByRemark));
+}
+
+#[test]
+fn allocating_in_old_while_it_is_marked_and_swept() {
+    for seed in 0..6 {
+        let (max_mib, is_concurrent) = ([24, 4][seed as usize % 2], seed < 4);
+        let config = Config { threads: 2, is_concurrent, pretenures: true, stress: true, ..config(max_mib) };
+        run(seed, config, 15_000, 200);
+    }
 }

@@ -2,7 +2,7 @@
 
 use os::KIB;
 use tenure_heap::Collection::{Full, Minor};
-use tenure_heap::{Config, ObjectRef, Request};
+use tenure_heap::{Config, ObjectRef, OldState, Request};
 
 use crate::mock::Class::*;
 use crate::mock::*;
@@ -84,6 +84,27 @@ fn a_soft_reference_lasts_while_it_is_used() {
         vm.request(Request { kind, allocation: 0, clear_soft_references: true });
         assert_eq!([used, weak].map(|it| referent(&vm, it)), [None, None]);
     }
+}
+
+#[test]
+fn a_soft_reference_that_is_used_while_old_is_marked_lasts() {
+    let mut vm =
+        Vm::new(Config { soft_reference_ms_per_mib: 10, is_concurrent: true, stress: true, ..config(100) });
+    let [stale, used] = [(); 2].map(|()| {
+        let object = vm.new_rooted(Empty, 0);
+        let soft = reference(&mut vm, Soft, object);
+        vm.unroot(object);
+        soft
+    });
+    vm.collect(Full);
+    vm.roots.clock = 5000;
+    vm.collect(Minor);
+    assert_eq!(vm.heap.wait_for_marker(), OldState::Marking);
+    poke(vm.get(used), TIMESTAMP, 5000i64);
+    while vm.remarks == 0 {
+        vm.collect(Minor);
+    }
+    assert_eq!([stale, used].map(|it| referent(&vm, it).is_some()), [false, true]);
 }
 
 #[test]

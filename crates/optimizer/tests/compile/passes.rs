@@ -94,10 +94,11 @@ fn objects_that_escape_only_on_an_untaken_path_are_described_there() {
 }
 
 #[test]
-fn only_a_store_into_the_newest_object_needs_no_card_mark() {
-    let code = "new 2 astore 1 new 2 dup aload 1 putfield 16 aload 1 aload 0 putfield 16 areturn";
+fn only_stores_into_new_objects_need_no_card_mark() {
+    let code = "new 2 astore 1 new 2 dup aload 1 putfield 16 aload 1 aload 0 putfield 16
+        aload 0 aload 1 putfield 16 areturn";
     let graph = MockWorld::new("A>A", code).compile();
-    assert_ops!(graph, 1, Op::Store { barrier: false, .. });
+    assert_ops!(graph, 2, Op::Store { barrier: false, .. });
     assert_ops!(graph, 1, Op::Store { barrier: true, .. });
 }
 

@@ -41,6 +41,8 @@ flags! {
     ParallelGCThreads as parallel_gc_threads: usize = 0, in 0..=1024;
     /// Mark and sweep a large old generation beside the program, rather than compact it in a pause.
     UseConcurrentMarking as use_concurrent_marking: bool = true;
+    /// Let compiled code allocate in old where its objects keep surviving, unless young has been given a size.
+    UseSitePretenuring as use_site_pretenuring: bool = true;
     /// Collect when the program has gone quiet, and give free memory back to the system.
     CollectWhenIdle as collect_when_idle: bool = true;
     /// Keep the heap and native memory together under the container's limit, and under MaxRAM unless -Xmx is above that.

@@ -72,6 +72,7 @@ tag_sets! {
     GcHeap "gc,heap" "Each space before and after a collection",
     GcMetaspace "gc,metaspace" "The metaspace before and after a collection",
     GcAge "gc,age" "The tenuring threshold (debug) and the survivors' ages (trace)",
+    GcPromotion "gc,promotion" "The allocation sites that switch to old, or back",
     GcTask "gc,task" "The threads that have shared each collection",
     GcTlab "gc,tlab" "Refills and waste of allocation buffers (debug)",
     GcCpu "gc,cpu" "The processor time of each collection",

@@ -52,6 +52,11 @@ pub(crate) fn start(cx: &mut Cx) -> Result<()> {
     Ok(())
 }
 
+/// How many collections have begun.
+pub fn count() -> u32 {
+    COLLECTIONS.load(Relaxed)
+}
+
 /// Collects the whole heap, and unloads classes. `cause` is for the log.
 pub fn collect_fully(cx: &mut Cx, cause: &'static str) {
     collect_if(cx, || true, false, cause);
@@ -99,10 +104,7 @@ pub(crate) fn collect_if(
 /// Memory for an object that does not fit the TLAB; `None` if even a collection finds none.
 #[cold]
 pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Option<usize> {
-    let attempt = |cx: &Cx| match generation {
-        Generation::Young => cx.with_tlab(|tlab| vm().heap.allocate(tlab, size)),
-        Generation::Old => vm().heap.allocate_old(size),
-    };
+    let attempt = |cx: &Cx| cx.allocate_if_room(size, generation);
     let mut request = Request { kind: Collection::Minor, allocation: 0, clear_soft_references: false };
     if is_stress_due(cx) {
         if COLLECTIONS.load(Relaxed).is_multiple_of(STRESS_FULL_EVERY) {
@@ -113,6 +115,11 @@ pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Opti
     changes::note();
     request.allocation = size;
     let mut address = attempt(cx);
+    if address.is_none() && cx.safepoint_requested() {
+        // Threads run out together, and the first one's collection serves them all.
+        cx.poll();
+        address = attempt(cx);
+    }
     while address.is_none() {
         // The attempts are made while the world is stopped, so that no other thread takes the room first.
         let outcome = cx.stop_to_collect(|cx, world| match attempt(cx) {
@@ -143,12 +150,14 @@ fn is_stress_due(cx: &Cx) -> bool {
     cx.stress_countdown.replace(cx.stress_countdown.get().checked_sub(1).unwrap_or(interval - 1)) == 0
 }
 
-/// Gives the system the heap's pages that hold nothing, and `malloc` the buffers that hold no frames.
+/// Gives the system the pages of the heap, of stacks and of code that hold nothing, and `malloc` the buffers that hold no frames.
 fn trim(cx: &mut Cx) {
     cx.stop_to_collect(|_, world| {
         world.retire_tlabs();
         // SAFETY: the world is stopped, the TLABs are retired, and `Roots` knows every root.
         unsafe { vm().heap.trim(&mut Roots(world)) };
+        world.trim_stacks();
+        vm().compiler.inspect(|compiler| compiler.trim(world));
         Fiber::trim_unused();
         changes::note();
     });
@@ -168,6 +177,7 @@ fn collect(cx: &Cx, world: &Stopped<'_>, request: Request, cause: &'static str) 
     let outcome = unsafe { vm.heap.collect(request, &mut Roots(world)) };
     pause.log.started(outcome.kind, pause.start);
     string_table::follow_promotions();
+    vm.compiler.inspect(|compiler| compiler.collected(world, outcome.kind));
     monitors::set_long_waits_aside(world);
     forget_dead(cx, world, outcome.kind);
     // In a boot image the clock is at zero, where each run starts it.

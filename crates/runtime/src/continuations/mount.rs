@@ -139,9 +139,7 @@ impl Thread {
 #[inline]
 unsafe fn hand_over(carrier: &Thread, from: &'static Thread, to: &'static Thread) {
     // SAFETY: this thread holds up any safepoint, so nobody else looks at either record.
-    unsafe {
-        to.tlab.get().copy_from_nonoverlapping(from.tlab.get(), 1);
-    }
+    unsafe { std::ptr::swap_nonoverlapping(to.tlab.get(), from.tlab.get(), 1) };
     to.scoped_value_cache.set(from.scoped_value_cache.take());
     to.stress_countdown.set(from.stress_countdown.get());
     from.give_way_to(to, carrier);

@@ -3,6 +3,9 @@
 //! Passing the *high-water mark* starts a full collection, which unloads dead classes. After any full collection
 //! the mark moves, so that the share of it that is free lies between `MinMetaspaceFreeRatio` and
 //! `MaxMetaspaceFreeRatio`. It never falls below `MetaspaceSize`, where it starts.
+//!
+//! A large heap is marked beside the program instead. The mark then rises in small steps, each with a minor collection
+//! that may end the marking.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,6 +16,7 @@ use os::{Headroom, KIB, MIB};
 use crate::exceptions::Area;
 use crate::{Cx, Result, collection, exceptions, vm};
 
+const THRESHOLD: &str = "Metadata GC Threshold";
 /// The least room under a mark that has moved, so that no setting makes every class start a collection.
 const LEAST_ROOM: usize = 256 * KIB;
 /// The tables of classes and loaders grow with the metaspace, by doubling. Up to this much is kept for that.
@@ -53,7 +57,12 @@ pub(crate) fn make_room(cx: &mut Cx, size: usize, is_boot_class: bool) -> Result
             || metaspace.used() + metaspace.used_by_boot_loader() + size > addressable
             || is_refused()
     };
-    collection::collect_if(cx, || passes(high_water_mark()) || is_full(), false, "Metadata GC Threshold");
+    let mark = high_water_mark();
+    if passes(mark) && !is_full() && vm().heap.ask_for_marking() {
+        MOVED_MARK.store((metaspace.used() + size).max(mark) + (mark / 8).max(LEAST_ROOM), Relaxed);
+        collection::collect_young(cx, THRESHOLD);
+    }
+    collection::collect_if(cx, || passes(high_water_mark()) || is_full(), false, THRESHOLD);
     collection::collect_if(cx, is_full, true, "Metadata GC Clear Soft References");
     if is_full() { Err(exceptions::out_of_memory(cx, Area::Metaspace, size, "Metaspace")) } else { Ok(()) }
 }

@@ -7,7 +7,8 @@ use heap::{ObjectRef, Tlab};
 
 use super::Primitive;
 use crate::exceptions::Area;
-use crate::observation::{self, Event};
+use crate::observation::{self, Event, Scope};
+use crate::statistics::changes;
 use crate::{
     Class, Cx, Handle, KnownClass, KnownMethod, Raw, Result, args, collection, exceptions, throw, vm,
 };
@@ -21,8 +22,12 @@ static REGISTER_FINALIZER: KnownMethod =
 
 /// Which generation an object starts in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Generation {
+pub enum Generation {
+    /// Eden, unless it is too large.
     Young,
+    /// The thread's buffer in old, unless that has no room.
+    Tenured,
+    /// Old.
     Old,
 }
 
@@ -66,12 +71,34 @@ impl Cx {
         generation: Generation,
     ) -> Option<Raw<'_>> {
         let size = heap::array_size(class.shape.element_shift(), length as usize);
-        let address = match generation {
-            Generation::Young => self.with_tlab(|tlab| vm().heap.allocate(tlab, size)),
-            Generation::Old => vm().heap.allocate_old(size),
-        }?;
+        let address = self.allocate_if_room(size, generation)?;
         // SAFETY: the memory is fresh, and has the size of the array.
         Some(self.publish(unsafe { ObjectRef::initialize_array(address, class.address(), length) }))
+    }
+
+    /// Like [`new_in`](Self::new_in), unless that would collect, throw or be watched. This is no safepoint.
+    #[inline]
+    pub fn new_if_quick(&self, class: Class, length: Option<i32>, generation: Generation) -> Option<Raw<'_>> {
+        if Scope::Program.is_observed() || vm().flags.stress_gc_every != 0 || vm().flags.stress_deopt {
+            return None;
+        }
+        changes::note();
+        let Some(length) = length else {
+            let address = self.allocate_if_room(class.shape.instance_size() as usize, generation)?;
+            // SAFETY: the memory is fresh, and has the size of an instance.
+            return Some(self.publish(unsafe { ObjectRef::initialize(address, class.address()) }));
+        };
+        let length = u32::try_from(length).ok().filter(|&length| length as usize <= MAX_ARRAY_LENGTH)?;
+        self.new_array_if_room(class, length, generation)
+    }
+
+    #[inline]
+    pub(crate) fn allocate_if_room(&self, size: usize, generation: Generation) -> Option<usize> {
+        match generation {
+            Generation::Young => self.with_tlab(|tlab| vm().heap.allocate(tlab, size)),
+            Generation::Tenured => self.with_tlab(|tlab| vm().heap.allocate_tenured(tlab, size)),
+            Generation::Old => vm().heap.allocate_old(size),
+        }
     }
 
     /// Another thread may get the reference through a race, and must still see the header.
@@ -109,8 +136,18 @@ impl Cx {
 
     /// An instance with every field zero. The class must be concrete and initialised.
     pub fn new_object(&mut self, class: Class) -> Result<Handle> {
-        debug_assert!(!class.flags.is_abstract(), "{class} is abstract");
-        self.new_sized(class, class.shape.instance_size() as usize, Generation::Young)
+        self.new_in(class, None, Generation::Young)
+    }
+
+    /// Such an instance, or an array of `length`. A negative length throws.
+    #[inline]
+    pub fn new_in(&mut self, class: Class, length: Option<i32>, generation: Generation) -> Result<Handle> {
+        debug_assert!(length.is_some() || !class.flags.is_abstract(), "{class} is abstract");
+        match length {
+            None => self.new_sized(class, class.shape.instance_size() as usize, generation),
+            Some(length @ 0..) => self.new_array_in(class, length as usize, generation),
+            Some(length) => throw!(self, NegativeArraySizeException, "{length}"),
+        }
     }
 
     /// `new`: initialises the class, checks that it can have instances, and makes one.
@@ -126,10 +163,7 @@ impl Cx {
 
     /// An array of the array type `class`. A negative length throws.
     pub fn new_array(&mut self, class: Class, length: i32) -> Result<Handle> {
-        match usize::try_from(length) {
-            Ok(length) => self.new_array_in(class, length, Generation::Young),
-            Err(_) => throw!(self, NegativeArraySizeException, "{length}"),
-        }
+        self.new_in(class, Some(length), Generation::Young)
     }
 
     pub(crate) fn new_array_in(

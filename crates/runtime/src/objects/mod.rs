@@ -15,7 +15,7 @@ mod strings;
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub use allocation::MAX_ARRAY_LENGTH;
+pub use allocation::{Generation, MAX_ARRAY_LENGTH};
 pub use arrays::array_copy;
 pub use globals::{Global, Weak};
 pub(crate) use globals::{visit_strong_globals, visit_weak_globals};

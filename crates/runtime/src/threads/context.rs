@@ -27,7 +27,6 @@ thread_local! {
 pub struct Thread {
     /// A `JNIEnv` is a pointer to this field, and so to the thread.
     pub(crate) jni_functions: AtomicUsize,
-    pub(crate) tlab: UnsafeCell<Tlab>,
     /// Code calls the runtime if the stack pointer is below this. It is raised to ask for a safepoint.
     pub(crate) stack_limit: AtomicUsize,
     /// The safepoint protocol's word: zero while the thread may just go on running.
@@ -43,8 +42,12 @@ pub struct Thread {
     /// The record's [`id`](Self::id), unless it has borrowed another.
     pub(crate) own_id: u32,
     pub(crate) top_frame: Cell<*mut FrameRecord>,
+    pub(crate) tlab: UnsafeCell<Tlab>,
     /// Where the stack really ends for Java code.
     pub(crate) true_stack_limit: AtomicUsize,
+    pub(crate) stack_end: Cell<usize>,
+    /// The stack pointer while the thread is parked, asleep or waiting, or else zero.
+    pub(crate) rests_at: Cell<usize>,
     pub(crate) handles: RootStack,
     pub(crate) interpreter_locks: RootStack,
     pub(crate) scoped_value_cache: Cell<u32>,
@@ -95,6 +98,8 @@ impl Thread {
         Self {
             jni_functions: AtomicUsize::new(0),
             tlab: UnsafeCell::default(),
+            stack_end: Cell::new(0),
+            rests_at: Cell::new(0),
             stack_limit: AtomicUsize::new(0),
             status: AtomicU32::new(0),
             lock_word: Cell::new(crate::monitors::thin_lock_word(id)),

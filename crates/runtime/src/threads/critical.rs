@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use os::futex;
+use protocols::handshake::UNFENCED_WAIT;
 
-use super::safepoint::UNFENCED_WAIT;
 use super::{Cx, Stopped, Thread};
 
 /// How many threads wait to collect.

@@ -1,44 +1,30 @@
 //! Stopping every thread at a point where its references are known.
 //!
-//! Two words per thread carry the protocol. The thread sets `is_safe` while it is in native code or blocked, and
-//! so cannot touch the heap. The thread that stops the world
+//! The thread that stops the world
 //! 1. takes the thread list, which also keeps out other such threads,
-//! 2. sets `REQUESTED` in each thread's `status` and raises its stack limit, so that polls and calls notice,
-//! 3. waits until each is safe, does its work, and clears the requests.
+//! 2. starts a [handshake](protocols::handshake) with each thread and raises its stack limit, so that polls and calls notice,
+//! 3. waits until each is safe, does its work, and releases them.
 //!
-//! A thread that comes back clears `is_safe` and then looks for a request. With a fence between, either it or the
-//! stopping thread sees the other. Calls of C are too frequent to pay for that fence, so the stopping thread
-//! makes it for them, through [`os::membarrier`], and only if it finds a thread in C. Leaving needs no fence.
-//!
-//! Nor does a switch to or from a [continuation](crate::continuations), since the system thread stays in the VM.
-//! The record that it leaves is marked `IDLE`, and the stopping thread follows it to the next.
+//! A switch to or from a [continuation](crate::continuations) needs no fence, since the system thread stays in the VM.
+//! The record that it leaves is marked idle, and the stopping thread follows it to the next.
 
 use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::compiler_fence;
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::time::Instant;
 
-use os::{futex, membarrier};
+use os::membarrier;
 use parking_lot::Mutex;
+use protocols::handshake::{Handshake, REQUESTED, State};
 
 use super::{Cx, Thread};
 use crate::vm;
 
-/// The values of `is_safe`, for a thread that will come back with a fence and for one that will not.
-const SAFE: u32 = 1;
-const SAFE_UNFENCED: u32 = 2;
-/// The record is neither running nor safe, since its system thread runs another.
-const IDLE: u32 = 3;
-
-const REQUESTED: u32 = 2;
-/// No part of the protocol: see [`pending_error`](super::pending_error).
-pub(super) const FAILED_ACCESS: u32 = 4;
-/// Nor are these: see [`control`](super::control).
-pub(super) const STOPPED: u32 = 8;
-pub(super) const SUSPENDED: u32 = 16;
-
-/// A thread that gives way without a fence may, in theory, miss that it is awaited. This bounds the cost.
-pub(super) const UNFENCED_WAIT: Option<Duration> = Some(Duration::from_millis(1));
+/// A bit of `status` beside the handshake's: see [`pending_error`](super::pending_error).
+pub(super) const FAILED_ACCESS: u32 = REQUESTED << 1;
+/// Two more: see [`control`](super::control).
+pub(super) const STOPPED: u32 = REQUESTED << 2;
+pub(super) const SUSPENDED: u32 = REQUESTED << 3;
 
 /// The attached threads. Only a safe thread waits for this lock.
 pub(crate) type ThreadList = Mutex<Vec<&'static Thread>>;
@@ -57,51 +43,30 @@ impl Stopped<'_> {
 }
 
 impl Thread {
+    #[inline(always)]
+    fn handshake(&self) -> Handshake<'_, AtomicU32> {
+        Handshake { status: &self.status, is_safe: &self.is_safe }
+    }
+
     /// Says whether it was running.
     fn ask_to_stop(&self) -> bool {
-        let was_running = self.is_safe.load(Relaxed) == 0;
-        self.status.fetch_or(REQUESTED, SeqCst);
+        let was_running = self.handshake().ask_to_stop();
         self.stack_limit.store(usize::MAX, Relaxed);
         was_running
     }
 
-    /// Says whether the record is safe, rather than idle. `has_fenced` says whether every thread has passed a fence
-    /// since this one was asked to stop.
     fn wait_until_still(&self, has_fenced: &mut bool) -> bool {
-        loop {
-            match self.is_safe.load(SeqCst) {
-                0 => {
-                    // A fiber that changes stack may have undone this.
-                    self.stack_limit.store(usize::MAX, Relaxed);
-                    futex::wait(&self.is_safe, 0, UNFENCED_WAIT);
-                }
-                SAFE_UNFENCED if !std::mem::replace(has_fenced, true) => membarrier::fence_all_threads(),
-                word => return word != IDLE,
-            }
-        }
+        // A fiber that changes stack may have lowered its limit again.
+        self.handshake().wait_until_still(has_fenced, || self.stack_limit.store(usize::MAX, Relaxed))
     }
 
     /// Makes `next` the record that runs in place of this one, on the calling thread. This is no safepoint.
     #[inline]
     pub(crate) fn give_way_to(&self, next: &'static Self, carrier: &Self) {
         Self::set_current(Some(next));
-        next.is_safe.store(0, Relaxed);
+        next.is_safe.store(State::Running as u32, Relaxed);
         carrier.mount.running.store(ptr::from_ref(next).cast_mut(), Release);
-        self.become_still(IDLE);
-    }
-
-    #[inline]
-    fn become_still(&self, state: u32) {
-        self.is_safe.store(state, Release);
-        if self.status.load(Relaxed) != 0 {
-            self.wake_stopper();
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn wake_stopper(&self) {
-        futex::wake_all(&self.is_safe);
+        self.handshake().become_still(State::Idle);
     }
 }
 
@@ -141,7 +106,7 @@ impl Cx {
     /// The context is not used until [`enter_vm`](Self::enter_vm).
     #[inline]
     pub unsafe fn leave_vm(&mut self) {
-        self.become_still(SAFE);
+        self.handshake().become_still(State::Safe);
     }
 
     /// Like [`leave_vm`](Self::leave_vm), for C code that may be brief. Coming back costs less, and a safepoint
@@ -151,7 +116,11 @@ impl Cx {
     /// The same.
     #[inline]
     pub unsafe fn leave_for_c(&mut self) {
-        self.become_still(if membarrier::is_enabled() { SAFE_UNFENCED } else { SAFE });
+        self.handshake().become_still(if membarrier::is_enabled() {
+            State::SafeUnfenced
+        } else {
+            State::Safe
+        });
     }
 
     /// Like [`blocking`](Self::blocking), in the manner of [`leave_for_c`](Self::leave_for_c).
@@ -167,40 +136,7 @@ impl Cx {
     /// Comes back after [`leave_vm`](Self::leave_vm), first waiting out any safepoint.
     #[inline]
     pub fn enter_vm(&mut self) {
-        if !self.try_to_enter() {
-            self.wait_to_enter();
-        }
-    }
-
-    #[inline]
-    fn try_to_enter(&self) -> bool {
-        if self.is_safe.load(Relaxed) == SAFE_UNFENCED {
-            self.is_safe.store(0, Relaxed);
-            compiler_fence(SeqCst);
-        } else {
-            let was_safe = self.is_safe.swap(0, SeqCst) != 0;
-            assert!(
-                was_safe,
-                "the thread is in the VM already: has a critical foreign function called Java?"
-            );
-        }
-        self.status.load(SeqCst) & REQUESTED == 0
-    }
-
-    #[cold]
-    fn wait_to_enter(&mut self) {
-        loop {
-            // SAFETY: the context is not used until the thread has entered.
-            unsafe { self.leave_vm() };
-            while let status = self.status.load(Acquire)
-                && status & REQUESTED != 0
-            {
-                futex::wait(&self.status, status, None);
-            }
-            if self.try_to_enter() {
-                return;
-            }
-        }
+        self.handshake().enter();
     }
 
     /// Like [`stop_the_world`](Self::stop_the_world), for looking at other threads. If any of them was running,
@@ -234,10 +170,7 @@ impl Cx {
         for thread in &asked {
             thread.stack_limit.store(thread.true_stack_limit.load(Relaxed), Relaxed);
         }
-        for thread in asked {
-            thread.status.fetch_and(!REQUESTED, AcqRel);
-            futex::wake_all(&thread.status);
-        }
+        asked.iter().for_each(|thread| thread.handshake().release());
         result
     }
 

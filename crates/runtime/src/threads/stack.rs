@@ -6,11 +6,14 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Cx, Thread};
+use super::{Cx, Stopped, Thread};
 use crate::{Result, exceptions};
 
 /// Room kept below the limit. HotSpot promises native methods 80 KiB.
 pub(super) const HEADROOM: usize = 160 << 10;
+
+/// Room for the frames of a thread that is woken, and of a signal's handler, until it is in the VM again.
+const ROOM_TO_WAKE: usize = 32 << 10;
 
 /// A recursion that has filled this much has long been compiled, and its further frames are small.
 const ROOM_TO_WARM_UP: usize = 64 << 20;
@@ -32,6 +35,7 @@ pub(crate) fn fiber_size(size: usize) -> usize {
 impl Thread {
     #[inline]
     pub(crate) fn adopt_stack(&self, bounds: Range<usize>) {
+        self.stack_end.set(bounds.end);
         self.set_stack_limit(bounds.start + HEADROOM.min(bounds.len() * 3 / 4));
     }
 
@@ -46,7 +50,29 @@ impl Thread {
     }
 }
 
+impl Stopped<'_> {
+    /// Gives back the pages that deep calls have left on the stacks of resting threads.
+    pub(crate) fn trim_stacks(&self) {
+        for thread in self.threads() {
+            let stack = thread.true_stack_limit.load(Relaxed)..thread.stack_end.get();
+            if stack.contains(&thread.rests_at.get()) {
+                // SAFETY: the thread goes no deeper until the world runs again.
+                unsafe { os::stack::discard(stack.start..thread.rests_at.get() - ROOM_TO_WAKE) };
+            }
+        }
+    }
+}
+
 impl Cx {
+    /// Like [`blocking`](Self::blocking), for a wait that may be long and needs almost no stack.
+    pub(super) fn resting<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        let here = 0_u8;
+        self.rests_at.set((&raw const here).addr());
+        let result = self.blocking(wait);
+        self.rests_at.set(0);
+        result
+    }
+
     /// Whether code with the stack pointer at `address` must call [`check_stack_at`](Self::check_stack_at).
     #[inline]
     pub fn is_past_stack_limit(&self, address: usize) -> bool {

@@ -82,7 +82,7 @@ impl Cx {
             } else if left == Some(Duration::ZERO) {
                 return Wakeup::TimedOut;
             }
-            self.blocking(|| futex::wait(events, seen, left));
+            self.resting(|| futex::wait(events, seen, left));
         }
     }
 }
@@ -95,7 +95,7 @@ pub fn park(cx: &mut Cx, limit: Option<Duration>) {
     }
     if permit.compare_exchange(NO_PERMIT, PARKED, SeqCst, Relaxed).is_ok() {
         let status = if limit.is_some() { Status::TimedParked } else { Status::Parked };
-        cx.with_status(status, |cx| cx.blocking(|| futex::wait(permit, PARKED, limit)));
+        cx.with_status(status, |cx| cx.resting(|| futex::wait(permit, PARKED, limit)));
     }
     permit.swap(NO_PERMIT, SeqCst);
 }
