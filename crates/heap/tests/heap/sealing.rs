@@ -10,7 +10,7 @@ use crate::mock::*;
 
 #[test]
 fn a_store_unseals_its_part_and_no_other() {
-    os::fault::on_fault(|fault| eprintln!("{fault}"));
+    os::fault::on_fault(|fault| panic!("{fault}"));
     let mut vm = Vm::new(Config { max_young_size: Some(10 * MIB), verify: false, ..config(256) });
     let nodes = [(); 3].map(|()| {
         let node = vm.new_rooted(Node, 0);
