@@ -211,7 +211,10 @@ impl Cycle {
                 let pages = cycle.untouched.start..cycle.untouched.end.min(cycle.untouched.start + MIB);
                 cycle.untouched.start = pages.end;
                 let started = Instant::now();
-                MutexGuard::unlocked(&mut cycle, || spaces.touch(pages));
+                MutexGuard::unlocked(&mut cycle, || spaces.touch(pages.clone()));
+                if spaces.take_back_touch(pages.end) {
+                    cycle.untouched = 0..0;
+                }
                 // Only marking ends the need for fresh pages, so it gets most of the time.
                 next_touch = Instant::now() + 2 * started.elapsed();
             } else {

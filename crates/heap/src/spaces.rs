@@ -283,6 +283,16 @@ impl Spaces {
         }
     }
 
+    /// If old ends before `address`, gives back the pages that [`touch`](Self::touch) has left beyond it, and says so.
+    pub fn take_back_touch(&self, address: usize) -> bool {
+        let _top = self.free.lock();
+        let has_shrunk = self.old.end.get() < address;
+        if has_shrunk {
+            self.memory.release(self.old.end.get()..self.old.limit.get());
+        }
+        has_shrunk
+    }
+
     /// Puts a private copy of a file under committed pages.
     pub fn overlay(&self, range: Range<usize>, file: &File, offset: u64) -> Result<(), MemoryError> {
         self.memory.overlay(range, file, offset)

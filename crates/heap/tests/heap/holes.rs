@@ -96,3 +96,23 @@ fn an_array_that_old_has_refused_once_asks_for_one_marking() {
     }
     assert!(!vm.collect(Minor).remark_is_due);
 }
+
+#[test]
+fn no_page_is_faulted_in_beyond_an_old_that_has_shrunk() {
+    let mut vm = Vm::new(Config {
+        is_concurrent: true,
+        young_size: Some(80 * MIB),
+        max_tenuring_threshold: 0,
+        verify: false,
+        ..config(1024)
+    });
+    let arrays: Vec<_> = (0..300).map(|_| vm.new_rooted(Bytes, MIB)).collect();
+    mark_and_sweep(&mut vm);
+    // This promotion has the marker fault in what lies ahead, and the remark takes that away again.
+    let last = vm.new_rooted(Bytes, 40 * MIB);
+    vm.collect(Minor);
+    arrays.into_iter().chain([last]).for_each(|array| vm.unroot(array));
+    mark_and_sweep(&mut vm);
+    let end = vm.heap.extents()[3].committed.end;
+    assert_eq!(os::regions::resident(end..end + 64 * MIB), 0);
+}
