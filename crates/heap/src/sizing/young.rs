@@ -4,9 +4,10 @@
 //! above the price of its memory, and halves when that share is far below, or pauses are longer than their goal. The price
 //! rises with young's size and falls with the data kept, so the footprint follows the live data.
 //!
-//! A larger young takes time to repay its fresh pages, so it waits until pauses have cost that much: a short run stays
-//! small. And where survivors live long anyway, it saves nothing. So each doubling is a trial, and one that fails is undone;
-//! unless so little is kept that young can outgrow it all, which is sure to pay in the end.
+//! A larger young takes time to repay its fresh pages, so it waits until pauses have cost that much, and longer the
+//! less of the time they take: a short run stays small. And where survivors live long anyway, it saves nothing. So each
+//! doubling is a trial, and one that fails is undone; unless so little is kept that young can outgrow it all, which is
+//! sure to pay in the end.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -19,6 +20,10 @@ const AMPLE: usize = 160 * MIB;
 const PRICE: f64 = 0.08;
 /// The seconds of pauses, for each MiB of young, that must come before it doubles.
 const PAUSES_TO_GROW: f64 = 0.0015;
+/// A pause counts in full towards that when collecting takes this share of the time, and otherwise in proportion.
+const URGENT_SHARE: f64 = 0.4;
+/// But at least this much, so that a long run with a small share still gets its young.
+const LEAST_URGENCY: f64 = 0.15;
 /// Roughly what a process takes besides its heap.
 const BASE_FOOTPRINT: usize = 32 * MIB;
 /// The minor collections that a trial lasts.
@@ -86,7 +91,7 @@ impl YoungSizing {
         self.period = (self.period + (pause + mutator).as_secs_f64()) / 2.0;
         let record = &mut self.record;
         record.count += 1;
-        record.seconds += pause.as_secs_f64();
+        record.seconds += pause.as_secs_f64() * (self.pause / self.period / URGENT_SHARE).max(LEAST_URGENCY);
         record.copied +=
             ((copied + FIXED_COST) as f64 - record.copied) / f64::from(record.count.min(2 * TRIAL_LENGTH));
 
@@ -173,6 +178,19 @@ mod tests {
     fn pauses_stay_within_their_goal() {
         let pause_us = |mib: u64| 3000 * mib.isqrt();
         assert_eq!([2000, 40].map(|goal_ms| settle(&mut sizing(goal_ms), pause_us, 1000)), [500, 80]);
+    }
+
+    #[test]
+    fn the_less_of_the_time_that_pauses_take_the_longer_it_waits() {
+        let pauses_until_it_grows = |mutator_ms| {
+            let (pause, mutator) = (Duration::from_millis(4), Duration::from_millis(mutator_ms));
+            let mut sizing = sizing(2000);
+            (1..100).find(|_| {
+                sizing.adapt(&YoungSample { pause, mutator, copied: MIB, kept: MIB });
+                sizing.capacity > 10 * MIB
+            })
+        };
+        assert_eq!([1, 6, 32, 400].map(pauses_until_it_grows), [Some(2), Some(4), Some(14), None]);
     }
 
     #[test]
