@@ -67,11 +67,10 @@ impl Heap {
                 for space in spaces.all() {
                     let _ = spaces.resize(space, 0);
                 }
-                spaces
-                    .free
-                    .lock()
-                    .large_holes()
-                    .for_each(|hole| spaces.discard(hole.start + HEADER_SIZE..hole.end));
+            }
+            let asked_for = spaces.old.start.get() + collector.sizing.least_old();
+            for hole in spaces.free.lock().large_holes().filter(|hole| hole.end > asked_for) {
+                spaces.discard((hole.start + HEADER_SIZE).max(asked_for)..hole.end);
             }
         });
     }

@@ -116,3 +116,19 @@ fn no_page_is_faulted_in_beyond_an_old_that_has_shrunk() {
     let end = vm.heap.extents()[3].committed.end;
     assert_eq!(os::regions::resident(end..end + 64 * MIB), 0);
 }
+
+#[test]
+fn trimming_gives_back_their_pages_beyond_the_first_size() {
+    let mut vm =
+        Vm::new(Config { is_concurrent: true, initial_size: 16 * MIB, verify: false, ..config(512) });
+    let arrays = [(); 2].map(|()| vm.new_rooted(Bytes, 48 * MIB));
+    vm.collect(Full);
+    let start = vm.get(arrays[0]).address().next_multiple_of(MIB);
+    bytes(start, 46 * MIB).fill(1);
+    vm.unroot(arrays[0]);
+    mark_and_sweep(&mut vm);
+    // SAFETY: there is one thread, and the last collection has retired its TLAB.
+    unsafe { vm.heap.trim(&mut vm.roots) };
+    let resident = |mib: usize| os::regions::resident(start + mib * MIB..start + (mib + 2) * MIB);
+    assert_eq!([0, 20, 40].map(resident), [2 * MIB, 0, 0]);
+}
