@@ -78,8 +78,18 @@ impl Heap {
     /// Like [`allocate`](Self::allocate), but in old, where only a full collection moves the object.
     /// Stores to it need no barrier until the next safepoint.
     pub fn allocate_old(&self, size: usize) -> Option<usize> {
+        self.take_from_old(size, true)
+    }
+
+    /// Like [`allocate_old`](Self::allocate_old), for a thread that cannot collect: it gets any room that old has, even if
+    /// a collection is due.
+    pub fn allocate_old_unpaced(&self, size: usize) -> Option<usize> {
+        self.take_from_old(size, false)
+    }
+
+    fn take_from_old(&self, size: usize, is_paced: bool) -> Option<usize> {
         let (spaces, mut collector) = (&*self.spaces, self.collector.lock());
-        let is_allowed = spaces.old.used().saturating_add(size) <= collector.old_allowance;
+        let is_allowed = !is_paced || spaces.old.used().saturating_add(size) <= collector.old_allowance;
         // The marker would take a half-made object among the others for a whole one.
         let may_use_holes = !collector.is_marking();
         let taken = is_allowed.then(|| spaces.free.lock().take_for_program(spaces, size, may_use_holes));

@@ -77,3 +77,11 @@ fn threads_share_eden_and_a_walk_finds_each_object() {
         assert!(walked == allocated);
     }
 }
+
+#[test]
+fn a_thread_that_cannot_collect_gets_the_room_that_old_has() {
+    let vm = Vm::new(config(256));
+    assert_eq!(vm.heap.allocate_old(100 * MIB), None);
+    assert!(vm.heap.allocate_old_unpaced(100 * MIB).is_some());
+    assert_eq!(vm.heap.allocate_old_unpaced(200 * MIB), None);
+}

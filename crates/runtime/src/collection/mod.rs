@@ -128,7 +128,7 @@ pub(crate) fn allocate(cx: &mut Cx, size: usize, generation: Generation) -> Opti
             found => (found, false),
         });
         match outcome {
-            None => return vm().heap.allocate_old(size),
+            None => return vm().heap.allocate_old_unpaced(size),
             Some((_, true)) if budget::has_eased(cx) => {}
             Some((_, true)) => return None,
             Some((found, false)) => address = found,
