@@ -111,7 +111,8 @@ fn each_option_selects_its_tags() {
 
 #[test]
 fn a_collection_is_logged_in_hotspots_words() {
-    let log = log_of("-Xlog:gc*=trace::none");
+    // A helper's unused buffer would count in the survivor, beyond the age table's total.
+    let log = log_of("-Xlog:gc*=trace::none -XX:ParallelGCThreads=1");
     let first: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("GC(0) ")).collect();
     assert_eq!(
         first.iter().map(|line| shape(line)).collect::<Vec<_>>(),
